@@ -1,0 +1,3 @@
+from refgame.cli import main
+
+main()

@@ -1,0 +1,39 @@
+"""Reads a receiver's reply, in the same way for every arm."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+
+from refgame.records import exact_json
+from refgame.records.errors import UnreadableError
+from refgame.records.items import FieldSpec, Item, wrong_fields
+from refgame.records.rendering import parse_item
+
+
+def read_answer(text: str, fields: Sequence[FieldSpec], candidates: Sequence[Item]) -> Item:
+    """The rebuilt item or, where there are candidates, the one that the reply describes or counts to."""
+    if text.startswith("{"):
+        text = _unwrapped(text)
+    if (position := re.fullmatch(r"([1-9][0-9]{0,2})\.?", text)) and int(position[1]) <= len(candidates):
+        return candidates[int(position[1]) - 1]
+    item = parse_item(text, [field.name for field in fields])
+    if not item:
+        raise UnreadableError("That is not an item in the form asked for.")
+    for field in fields:
+        if (value := item.get(field.name)) and value not in field.values and value.removesuffix(".") in field.values:
+            item[field.name] = value.removesuffix(".")
+    if not candidates or item in candidates:
+        return item
+    matches = [candidate for candidate in candidates if not wrong_fields(fields, candidate, item)]
+    if len(matches) != 1:
+        raise UnreadableError("That is not one of the candidates.")
+    return matches[0]
+
+
+def _unwrapped(text: str) -> str:
+    """Only `{"item": "..."}` passes. Were any JSON an answer, the `json` arm could win by echoing its message."""
+    with suppress(ValueError):
+        wrapper = exact_json.loads(text)
+        if list(wrapper) == ["item"] and isinstance(wrapper["item"], str):
+            return wrapper["item"].encode(errors="replace").decode()
+    raise UnreadableError("That is not an item in the form asked for.")

@@ -1,0 +1,84 @@
+"""What the two ways of writing a codebook share: feedback, the receiver's note, and asking the sender."""
+
+import json
+import re
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+from refgame.agents.llm import Stage
+from refgame.protocols.base import Protocol
+from refgame.protocols.templates import instructions
+from refgame.records.calls import CallKey, Request, Turn
+from refgame.records.codebook import Codebook
+from refgame.records.errors import UnreadableError
+from refgame.records.seeds import derived_seed
+from refgame.records.trials import Trial
+
+T = TypeVar("T")
+
+_MISSES_SHOWN = 12
+_HITS_SHOWN = 2
+_NOTE_TOKENS = 80
+
+
+class Author(ABC):
+    """Writes one pair's codebooks. Both methods raise `UnreadableError` where the sender's reply cannot be used."""
+
+    def __init__(self, stage: Stage, protocol: Protocol, pair: int) -> None:
+        self.stage = stage
+        self.protocol = protocol
+        self.pair = pair
+        self._calls: Counter[int] = Counter()
+
+    @abstractmethod
+    async def propose(self, version: int) -> Codebook: ...
+
+    @abstractmethod
+    async def revise(self, version: int, codebook: Codebook, trials: Sequence[Trial], note: str) -> Codebook: ...
+
+    def has_cause_to_revise(self, codebook: Codebook, trials: Sequence[Trial]) -> bool:
+        return True
+
+    async def receiver_note(self, version: int, codebook: Codebook, trials: Sequence[Trial]) -> str:
+        prompt = self.stage.prompts.render(
+            "receiver_note", instructions=instructions(self.protocol, codebook), results=self.results(trials)
+        )
+        request = Request([Turn(role="user", content=prompt)], _NOTE_TOKENS)
+        reply = await self.stage.receiver.call(self._key(version, 0, "receiver"), request)
+        return "" if reply.status == "refused" else " ".join(reply.text.split())
+
+    def results(self, trials: Sequence[Trial]) -> str:
+        hits = [trial for trial in trials if trial.outcome == "correct"]
+        misses = [trial for trial in trials if trial.outcome != "correct"]
+        shown = misses[:_MISSES_SHOWN] + hits[:_HITS_SHOWN]
+        return self.stage.prompts.render("results", correct=len(hits), trials=len(trials), shown=shown)
+
+    async def ask_sender(
+        self, version: int, turns: list[Turn], tokens: int, schema: dict[str, Any], read: Callable[[Any], T]
+    ) -> T:
+        """A sampled reply, so that pairs differ. `read` gets its JSON."""
+        step = self._calls[version]
+        self._calls[version] += 1
+        seed = derived_seed(self.stage.game.seed, "codebook", self.pair, version, step)
+        request = Request(turns, tokens, schema, seed)
+        asked = await self.stage.sender.ask(self._key(version, step, "sender"), request, lambda t: read(_object(t)))
+        if asked.value is None:
+            raise UnreadableError(asked.problem)
+        return asked.value
+
+    def _key(self, version: int, step: int, role: str) -> CallKey:
+        return CallKey(self.protocol.config.name, self.pair, "codebook", version, step, role)
+
+
+def _object(text: str) -> Any:
+    """The JSON object in a reply, with or without words around it. Numbers are read as text, as codes are."""
+    try:
+        start = text.index("{")
+        value = json.JSONDecoder(parse_int=str, parse_float=str).raw_decode(text, start)[0]
+        if re.search("[\ud800-\udfff]", json.dumps(value, ensure_ascii=False)):
+            raise ValueError("it holds half of a character")
+    except (ValueError, RecursionError) as error:
+        raise UnreadableError(f"That is not a JSON object: {error}.") from None
+    return value

@@ -1,0 +1,31 @@
+"""What a game needs of a sender and of a receiver. All that passes between them is the message."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+from refgame.records.items import Item
+from refgame.records.trials import Failure, TokenCount, TrialKey
+
+
+class Sent(NamedTuple):
+    message: str | None
+    raw: str
+    tokens: TokenCount | None = None
+    repairs: int = 0
+    failure: Failure | None = None
+    problem: str | None = None
+
+
+class Answered(NamedTuple):
+    item: Item | None
+    repairs: int = 0
+    failure: Failure | None = None
+    problem: str | None = None
+
+
+class Sender(Protocol):
+    async def send(self, key: TrialKey, target: Item, distractors: Sequence[Item]) -> Sent: ...
+
+
+class Receiver(Protocol):
+    async def answer(self, key: TrialKey, message: str, candidates: Sequence[Item]) -> Answered: ...

@@ -1,0 +1,113 @@
+"""`refgame compare`."""
+
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal
+
+from refgame.api.options import given, names
+from refgame.api.result import Comparison
+from refgame.api.running import connections, play, score, watcher
+from refgame.models.profiles import resolve_model
+from refgame.protocols.registry import build_protocol, resolve_protocols
+from refgame.protocols.shorthand import default_budget
+from refgame.protocols.templates import current_templates, instructions
+from refgame.records.codebook import Codebook
+from refgame.records.config import GameSettings, ModelConfig, RunConfig
+from refgame.records.errors import EndpointError, InputError
+from refgame.records.items import Task
+from refgame.tasks.load import load_task
+from refgame.transcript.claim import check_unused, claimed, discard_unplayed
+from refgame.transcript.folder import RunFolder
+
+
+def compare(
+    task: str | PathLike[str] = "shapes",
+    *,
+    protocols: str | Sequence[str] = ("json", "compact", "shorthand"),
+    model: str | PathLike[str] = "local",
+    receiver_model: str | PathLike[str] | None = None,
+    base_url: str | None = None,
+    fields: str | Sequence[str] | None = None,
+    answer: Literal["pick", "rebuild"] | None = None,
+    candidates: int = 4,
+    distractors: Literal["random", "near"] = "random",
+    sender_sees_distractors: bool = False,
+    rounds: int | None = None,
+    round_trials: int | None = None,
+    trials: int | None = None,
+    pairs: int | None = None,
+    examples: int | None = None,
+    repairs: int | None = None,
+    budget: int | None = None,
+    scaffold: Literal["table", "none"] | None = None,
+    seed: int = 0,
+    concurrency: int | None = None,
+    out: str | PathLike[str] | None = None,
+    progress: bool = False,
+) -> Comparison:
+    """Play the same exam under each protocol, and keep all that happened in a new run folder.
+
+    The arguments are the options of `refgame compare`; None takes the default for the model and the task.
+    Raises `InputError` for what cannot be used, and `RunStoppedError` for a run that `resume` can finish.
+    """
+    shown = watcher(progress)
+    folder_path = None if out is None else Path(out).expanduser()
+    if folder_path:
+        check_unused(folder_path)
+    loaded = load_task(
+        str(task), fields=names(fields or ()), answer=answer, candidates=candidates, seed=seed, note=shown.note
+    )
+    sender = resolve_model(str(model), base_url)
+    receiver = sender if receiver_model is None else resolve_model(str(receiver_model), base_url)
+    if base_url and "endpoint" not in (sender.kind, receiver.kind):
+        raise InputError("--base-url needs the name of a model on that server; add --model NAME.")
+    chosen = given(
+        answer=answer,
+        candidates=candidates,
+        distractors=distractors,
+        sender_sees_distractors=sender_sees_distractors,
+        rounds=rounds,
+        round_trials=round_trials,
+        trials=trials,
+        pairs=pairs,
+        examples=examples,
+        repairs=repairs,
+        budget=budget,
+        scaffold=scaffold,
+        seed=seed,
+    )
+    settings = {
+        "game": GameSettings.checked(_default_game(loaded, sender, receiver) | chosen, "compare"),
+        "sender": sender,
+        "receiver": receiver,
+        "concurrency": (1 if "local" in (sender.kind, receiver.kind) else 16) if concurrency is None else concurrency,
+        "protocols": resolve_protocols(names(protocols)),
+        "templates": current_templates(),
+    }
+    config = RunConfig.checked(settings, "compare")
+    for protocol in config.protocols:  # a faulty template should fail before any call is paid for
+        instructions(build_protocol(protocol, loaded, config.game.budget), Codebook())
+
+    label = f"{Path(loaded.name).stem}-{Path(sender.name).name}"
+    with connections(config) as opened, claimed(folder_path, label) as path:
+        folder = RunFolder(path)
+        folder.create(config, loaded)
+        try:
+            play(folder, config, loaded, opened, shown)
+        except EndpointError:
+            discard_unplayed(path)
+            raise
+        return score(folder)
+
+
+def _default_game(task: Task, sender: ModelConfig, receiver: ModelConfig) -> dict[str, Any]:
+    kinds = {sender.kind, receiver.kind}
+    if "local" in kinds:  # a few minutes on a small CPU
+        sizes = {"pairs": 1, "trials": 20, "rounds": 2, "round_trials": 6}
+    elif "endpoint" in kinds:
+        sizes = {"pairs": 3, "trials": min(300, len(task.exam_items)), "rounds": 4, "round_trials": 16}
+    else:
+        sizes = {"pairs": 1, "trials": 40, "rounds": 3, "round_trials": 16}
+    scaffold = "table" if sender.kind == "local" else "none"
+    return {"answer": task.default_answer, "budget": default_budget(task), "scaffold": scaffold, **sizes}

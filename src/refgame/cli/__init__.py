@@ -1,0 +1,33 @@
+"""The command line. Each command imports its Python twin only when it runs."""
+
+from typing import Annotated
+
+import typer
+
+from refgame.cli.compare import compare
+from refgame.cli.resume import resume
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
+for command in (compare, resume):
+    app.command()(command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"refgame {version('refgame')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Should your agents talk in a schema that you designed, or in a shorthand that they work out? Measure it."""
+
+
+def main() -> None:
+    app(prog_name="refgame")

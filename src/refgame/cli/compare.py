@@ -1,0 +1,63 @@
+from typing import Annotated, Literal
+
+from typer import Option
+
+from refgame.cli.common import AsJson, Concurrency, Out, Seed, count, emit, plain_errors
+
+
+def compare(
+    task: Annotated[
+        str, Option(metavar="NAME|FILE", help="shapes, meanings, attributes:AxV, or a CSV, JSONL or TOML file.")
+    ] = "shapes",
+    fields: Annotated[str | None, Option(metavar="LIST", help="The fields to use.  [default: all]")] = None,
+    protocols: Annotated[
+        str, Option(metavar="LIST", help="From json, compact, english and shorthand, or TOML files.")
+    ] = "json,compact,shorthand",
+    model: Annotated[
+        str,
+        Option(
+            metavar="NAME",
+            help="local, local:PATH.gguf, local:REPO[/FILE], mock, mock:ERROR_RATE, a profile (FILE.toml), "
+            "or the name of a model at --base-url.",
+        ),
+    ] = "local",
+    receiver_model: Annotated[str | None, Option(metavar="NAME", help="Another model for the receiver.")] = None,
+    base_url: Annotated[
+        str | None, Option(metavar="URL", help="An OpenAI-compatible endpoint.  [default: OPENAI_BASE_URL, or OpenAI]")
+    ] = None,
+    answer: Annotated[
+        Literal["pick", "rebuild"] | None,
+        Option(help="Pick among candidates, or rebuild the item.  [default: pick; for a table, rebuild]"),
+    ] = None,
+    candidates: Annotated[int, count("Candidates in a pick.")] = 4,
+    distractors: Annotated[Literal["random", "near"], Option(help="Random items, or near misses.")] = "random",
+    sender_sees_distractors: Annotated[
+        bool, Option("--sender-sees-distractors", help="Show the sender the distractors too.")
+    ] = False,
+    rounds: Annotated[int | None, count("Practice rounds for the shorthand.  [default: 4; local 2; mock 3]")] = None,
+    round_trials: Annotated[int | None, count("Trials in a round.  [default: 16; local 6]")] = None,
+    trials: Annotated[
+        int | None, count("Exam trials for each arm and pair.  [default: up to 300; local 20; mock 40]")
+    ] = None,
+    pairs: Annotated[int | None, count("Independent pairs in each arm.  [default: 3; local and mock 1]")] = None,
+    examples: Annotated[int | None, count("Worked examples in every arm's prompts.  [default: 8]")] = None,
+    repairs: Annotated[int | None, count("Further tries after an invalid reply, in every arm.  [default: 1]")] = None,
+    budget: Annotated[
+        int | None, Option(metavar="CHARS", help="The longest shorthand.  [default: a third of the minified JSON]")
+    ] = None,
+    scaffold: Annotated[
+        Literal["table", "none"] | None,
+        Option(help="Ask for codes one field at a time.  [default: none; local table]"),
+    ] = None,
+    seed: Seed = 0,
+    concurrency: Concurrency = None,
+    out: Out = None,
+    as_json: AsJson = False,
+) -> None:
+    """Play the same exam under each protocol, and compare."""
+    options = dict(locals())
+    del options["as_json"]
+    from refgame.api.compare import compare
+
+    with plain_errors():
+        emit(compare(**options, progress=True), as_json)

@@ -1,0 +1,1 @@
+"""Chat endpoints: the client, the embedded model and the mock."""

@@ -1,0 +1,42 @@
+"""Opens the endpoint behind a model's settings."""
+
+import ipaddress
+from collections.abc import Iterator
+from contextlib import contextmanager
+from urllib.parse import urlsplit
+
+import httpx2
+
+from refgame.models.client import Connection
+from refgame.models.keys import is_sdk_endpoint, key_for
+from refgame.records.config import ModelConfig
+
+_ANY_NUMBER = httpx2.Limits(max_connections=None, max_keepalive_connections=None)  # the client limits concurrency
+
+
+@contextmanager
+def connect(model: ModelConfig) -> Iterator[Connection]:
+    """Blocks while a local model is fetched and loaded. The caller closes `Connection.http` in its event loop."""
+    if model.kind == "mock":
+        from refgame.models.mock import MockServer
+
+        transport = httpx2.MockTransport(MockServer(model.error_rate))
+        yield Connection("http://mock.invalid/v1", None, httpx2.AsyncClient(transport=transport, trust_env=False))
+    elif model.kind == "local":
+        from refgame.models.local.engine import embedded_engine
+
+        with embedded_engine(model.name) as connection:
+            yield connection
+    else:
+        url = model.base_url or ""
+        key = key_for(model)
+        http = httpx2.AsyncClient(limits=_ANY_NUMBER, trust_env=not is_loopback(url))  # no proxy can reach loopback
+        yield Connection(url, key, http, sdk_headers=is_sdk_endpoint(url))
+
+
+def is_loopback(url: str) -> bool:
+    host = urlsplit(url).hostname or ""
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"

@@ -1,0 +1,67 @@
+"""Reads a chat completion as servers really send it."""
+
+import re
+from typing import Any, Literal
+
+from refgame.records.calls import Reply, Usage
+
+_THINKING = re.compile(r"<(think|thinking|reasoning)>.*?(</\1>|\Z)", re.DOTALL | re.IGNORECASE)
+_LONE_CLOSING_TAG = re.compile(r"\A.*</think>", re.DOTALL | re.IGNORECASE)  # the chat template wrote the opening one
+
+
+def is_completion(raw: Any) -> bool:
+    """Whether this is an answer, rather than an error or junk sent with status 200."""
+    try:
+        choice = raw["choices"][0]
+        failed = raw.get("error") or choice.get("error") or choice.get("finish_reason") == "error"
+        return not failed and (isinstance(choice.get("message"), dict) or choice["finish_reason"] == "content_filter")
+    except (TypeError, LookupError, AttributeError):
+        return False
+
+
+def read_reply(raw: dict[str, Any]) -> Reply:
+    """`raw` is a completion, or the error with which a content filter turned the prompt down."""
+    usage = _usage(raw.get("usage"))
+    if "choices" not in raw:
+        return Reply(text="", status="refused", usage=usage)
+    choice = raw["choices"][0]
+    message = choice.get("message") or {}
+    content = _text(message.get("content"))
+    visible = _LONE_CLOSING_TAG.sub("", _THINKING.sub("", content))
+    status: Literal["complete", "refused", "truncated"] = "complete"
+    if message.get("refusal") or choice.get("finish_reason") == "content_filter":
+        status, visible = "refused", _text(message.get("refusal"))
+    elif choice.get("finish_reason") == "length":
+        status = "truncated"
+    reasoned = visible != content or bool(message.get("reasoning") or message.get("reasoning_content"))
+    return Reply(text=visible, status=status, usage=usage, reasoned=reasoned)
+
+
+def _text(content: Any) -> str:
+    if isinstance(content, list):
+        parts = (part for part in content if isinstance(part, dict) and part.get("type") == "text")
+        content = "".join(str(part.get("text", "")) for part in parts)
+    # Half a character could be neither stored nor sent on.
+    return content.encode(errors="replace").decode() if isinstance(content, str) else ""
+
+
+def _count(parent: Any, name: str) -> int | None:
+    value = parent.get(name) if isinstance(parent, dict) else None
+    return value if type(value) is int and value >= 0 else None
+
+
+def _usage(usage: Any) -> Usage:
+    prompt, completion = _count(usage, "prompt_tokens"), _count(usage, "completion_tokens")
+    if not prompt and not completion:  # no call is free, so zeros are a server's way of not saying
+        return Usage()
+    reasoning = _count(usage.get("completion_tokens_details"), "reasoning_tokens")
+    total = _count(usage, "total_tokens")
+    if prompt is not None and completion is not None and total is not None and total > prompt + completion:
+        # Some servers count reasoning in the total alone.
+        completion, reasoning = total - prompt, total - prompt - completion
+    return Usage(
+        input_tokens=prompt,
+        output_tokens=completion,
+        cached_tokens=_count(usage.get("prompt_tokens_details"), "cached_tokens"),
+        reasoning_tokens=reasoning,
+    )

@@ -1,0 +1,1 @@
+"""How an item may be said, and the prompts that ask for it."""

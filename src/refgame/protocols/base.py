@@ -1,0 +1,32 @@
+"""What every protocol provides."""
+
+from typing import Any, ClassVar
+
+from refgame.records.codebook import Codebook
+from refgame.records.config import ProtocolConfig
+from refgame.records.items import Item, Task
+
+
+class Protocol:
+    """To add a protocol, subclass this and list the class in `registry.KINDS`."""
+
+    learned: ClassVar[bool] = False
+    schema: dict[str, Any] | None = None
+    """What the server should hold the sender to, where it can."""
+
+    def __init__(self, config: ProtocolConfig, task: Task, budget: int) -> None:
+        self.config = config
+        self.task = task
+        self.budget = budget
+
+    def template_values(self, codebook: Codebook) -> dict[str, Any]:
+        """What the protocol's instructions may refer to, beside `fields`."""
+        return {}
+
+    def write(self, item: Item) -> str | None:
+        """The message for a worked example. A learned protocol has none: its pair writes them."""
+        return None
+
+    def accept(self, text: str) -> str:
+        """The form of the sender's text that the receiver gets. Raises `UnreadableError` if it is no valid message."""
+        return text

@@ -1,0 +1,46 @@
+"""Rows from JSON Lines, or from a JSON list of objects."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+from refgame.records import exact_json
+from refgame.records.errors import InputError
+
+_ESCAPED_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
+
+
+def read_json_rows(text: str, path: Path) -> list[tuple[int, dict[str, Any]]]:
+    if text.lstrip().startswith("["):
+        numbered = list(enumerate(_parse(text, path, 1), 1))
+        unit = "entry"
+    else:
+        # Not splitlines(), which also breaks at characters that a JSON string may hold.
+        lines = enumerate(re.split(r"\r\n?|\n", text), 1)
+        numbered = [(number, _parse(line, path, number)) for number, line in lines if line.strip()]
+        unit = "line"
+    rows = []
+    for number, value in numbered:
+        if not isinstance(value, dict):
+            raise InputError(f'{path}, {unit} {number}: not a JSON object; write each record as {{"field": ...}}.')
+        if row := {name: cell for name, cell in value.items() if cell is not None and cell != ""}:
+            rows.append((number, row))
+    return rows
+
+
+def _parse(text: str, path: Path, first_line: int) -> Any:
+    try:
+        value = exact_json.loads(text)
+        if _ESCAPED_SURROGATE.search(text):
+            exact_json.minified(value).encode()
+    except json.JSONDecodeError as error:
+        line = first_line + error.lineno - 1
+        raise InputError(
+            f"{path}, line {line}: not valid JSON ({error.msg}); give one whole object a line, or one list of objects."
+        ) from None
+    except UnicodeEncodeError:
+        raise InputError(f"{path}, line {first_line}: a \\u escape is half of a character; correct it.") from None
+    except ValueError as error:
+        raise InputError(f"{path}, line {first_line}: {error}; correct that record.") from None
+    return value

@@ -1,0 +1,1 @@
+"""The data types, the config and the errors."""

@@ -1,0 +1,79 @@
+"""One model call: its key, its request, and what came back."""
+
+from collections.abc import Iterable
+from typing import Any, Literal, NamedTuple, TypedDict
+
+from refgame.records.base import Record
+
+
+class Turn(TypedDict):
+    role: Literal["system", "user", "assistant"]
+    content: str
+
+
+class CallKey(NamedTuple):
+    arm: str
+    pair: int
+    phase: str
+    round: int
+    trial: int
+    role: str
+    attempt: int = 0
+
+
+class Request(NamedTuple):
+    """What an agent asks for. The client turns it into a body that suits the model."""
+
+    turns: list[Turn]
+    reply_tokens: int
+    """Ample room for the visible reply."""
+    schema: dict[str, Any] | None = None
+    sampling_seed: int | None = None
+    """Set to sample the reply; otherwise the model's configured temperature holds."""
+
+
+class Usage(Record):
+    """Token counts as the server gave them. None is unknown, which is not zero."""
+
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cached_tokens: int | None = None
+    """The part of the input that came from the server's prompt cache."""
+    reasoning_tokens: int | None = None
+    """The part of the output that was reasoning."""
+
+
+def known_sum(counts: Iterable[int | None]) -> int | None:
+    total = 0
+    for count in counts:
+        if count is None:
+            return None
+        total += count
+    return total
+
+
+class Reply(Record):
+    text: str
+    """The visible reply, with any reasoning taken out."""
+    status: Literal["complete", "refused", "truncated"]
+    usage: Usage
+    reasoned: bool = False
+
+
+class Exchange(NamedTuple):
+    """A server's answer to a request."""
+
+    raw: dict[str, Any]
+    seconds: float
+    dropped: tuple[str, ...] = ()
+    """Parameters of the request that the server would not take."""
+
+
+class CallSummary(Record):
+    """The head of a line of `calls.jsonl`: all of it but the raw reply and the request."""
+
+    key: CallKey
+    hash: str
+    usage: Usage
+    seconds: float
+    dropped: tuple[str, ...] = ()

@@ -1,0 +1,42 @@
+"""Every error that refgame raises on purpose. Each message names the cause and the remedy.
+
+RefgameError
+├── InputError          exit code 2
+│   ├── EndpointError   the endpoint cannot serve the run: dead, wrong key, unknown model
+│   └── ReplayError     the journal holds another request under the same key
+└── RunStoppedError     exit code 3: finished work is kept and `refgame resume` carries on
+
+`UnreadableError` stands apart: it is raised and caught within a trial, and becomes a repair or an outcome.
+"""
+
+from pathlib import Path
+
+
+class RefgameError(Exception):
+    exit_code = 2
+
+
+class InputError(RefgameError):
+    """An option, a file or a folder cannot be used."""
+
+
+class EndpointError(InputError):
+    """A model call failed, and trying again did not or would not help."""
+
+
+class ReplayError(InputError):
+    """A journalled call was made with another request than the one now due under its key."""
+
+
+class RunStoppedError(RefgameError):
+    """The run ended early, and can be resumed from `folder`."""
+
+    exit_code = 3
+
+    def __init__(self, reason: str, folder: Path) -> None:
+        super().__init__(f"{reason} Finished work is kept: carry on with `refgame resume {folder}`.")
+        self.folder = folder
+
+
+class UnreadableError(Exception):
+    """A model's reply is not what was asked for. The text is shown to that model."""

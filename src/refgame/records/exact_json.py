@@ -1,0 +1,43 @@
+"""JSON that keeps each number as it was written, so that `1.10` stays `1.10`."""
+
+import json
+from typing import Any
+
+
+class Number(str):
+    """The text of a JSON number."""
+
+    __slots__ = ()
+
+
+def _no_constant(name: str) -> None:
+    raise ValueError(f"{name} is not JSON")
+
+
+def _no_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    result = dict(pairs)
+    if len(result) < len(pairs):
+        keys = [key for key, _ in pairs]
+        raise ValueError(f"the key {max(result, key=keys.count)!r} is given twice")
+    return result
+
+
+_DECODER = json.JSONDecoder(
+    parse_int=Number, parse_float=Number, parse_constant=_no_constant, object_pairs_hook=_no_repeated_keys
+)
+
+
+def loads(text: str) -> Any:
+    """Raises ValueError for anything but one unambiguous JSON value."""
+    try:
+        return _DECODER.decode(text)
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
+
+
+def as_text(value: str | bool) -> str:
+    return json.dumps(value) if isinstance(value, bool) else str(value)
+
+
+def minified(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))

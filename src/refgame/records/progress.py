@@ -1,0 +1,20 @@
+"""What a run tells its watcher."""
+
+
+class Progress:
+    """Ignores everything. A display overrides what it shows."""
+
+    def start(self, steps: int) -> None:
+        pass
+
+    def advance(self, activity: str) -> None:
+        pass
+
+    def retry(self, reason: str, seconds: float) -> None:
+        pass
+
+    def note(self, text: str) -> None:
+        pass
+
+    def stop(self) -> None:
+        pass

@@ -1,0 +1,63 @@
+"""The progress bar, on standard error."""
+
+import time
+
+from rich import progress as bars
+
+from refgame.records.progress import Progress
+from refgame.report.terminal import console
+from refgame.report.text import inert
+
+_SECONDS_BETWEEN_LINES = 20
+_SECONDS_BETWEEN_RETRY_LINES = 2
+
+
+class ProgressBar(Progress):
+    """Where standard error is no terminal, it prints a line now and then instead."""
+
+    def __init__(self) -> None:
+        self._console = console(stderr=True)
+        self._bar = bars.Progress(
+            bars.SpinnerColumn(),
+            bars.TextColumn("{task.description:<19}", markup=False),
+            bars.BarColumn(bar_width=20),
+            bars.MofNCompleteColumn(),
+            bars.TimeRemainingColumn(),
+            bars.TextColumn("left {task.fields[retries]}", markup=False),
+            console=self._console,
+            transient=True,
+            redirect_stdout=False,
+            refresh_per_second=4,
+            speed_estimate_period=3600,  # trials finish in bursts
+            disable=not self._console.is_terminal,
+        )
+        self._retries = 0
+        self._last_line = time.monotonic()
+        self._last_retry_line = -float("inf")
+
+    def start(self, steps: int) -> None:
+        self._task = self._bar.add_task("starting", total=steps, retries="")
+        self._bar.advance(self._task, 0)
+        self._bar.start()
+
+    def advance(self, activity: str) -> None:
+        self._bar.update(self._task, advance=1, description=activity)
+        if self._bar.disable and time.monotonic() - self._last_line > _SECONDS_BETWEEN_LINES:
+            self._last_line = time.monotonic()
+            task = self._bar.tasks[-1]
+            left = f", about {task.time_remaining:.0f} s left" if task.time_remaining else ""
+            self.note(f"{task.completed:.0f}/{task.total:.0f} {activity}{left}")
+
+    def retry(self, reason: str, seconds: float) -> None:
+        self._retries += 1
+        self._bar.update(self._task, retries=f"({self._retries} retries)")
+        if time.monotonic() - self._last_retry_line > _SECONDS_BETWEEN_RETRY_LINES:
+            self._last_retry_line = time.monotonic()
+            self.note(f"Retry {self._retries}, in {seconds:.1f} s: {reason}")
+
+    def note(self, text: str) -> None:
+        self._console.print(inert(text), soft_wrap=True)
+
+    def stop(self) -> None:
+        if not self._bar.disable:
+            self._bar.stop()

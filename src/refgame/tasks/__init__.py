@@ -1,0 +1,1 @@
+"""What is talked about: items, their split, and the trials drawn from them."""

@@ -1,0 +1,74 @@
+"""The run folder: its files, and reading them."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from refgame.records.calls import CallSummary
+from refgame.records.codebook import CodebookVersion
+from refgame.records.config import FORMAT_VERSION, RunConfig
+from refgame.records.errors import InputError
+from refgame.records.items import Task
+from refgame.records.places import read_text
+from refgame.records.trials import Trial
+from refgame.transcript.journal import read_calls
+from refgame.transcript.log import read_log
+
+CONFIG = "config.json"
+TASK = "task.json"
+CALLS = "calls.jsonl"
+TRIALS = "trials.jsonl"
+CODEBOOKS = "codebooks.jsonl"
+SUMMARY = "summary.json"
+
+_MAX_DOCUMENT_BYTES = 2**30
+
+
+class RunFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def create(self, config: RunConfig, task: Task) -> None:
+        """The config comes last, since it is what makes a folder a run."""
+        self.write(TASK, task.model_dump_json())
+        self.write_config(config)
+
+    def write_config(self, config: RunConfig) -> None:
+        self.write(CONFIG, config.model_dump_json(indent=2))
+
+    def config(self) -> RunConfig:
+        if not (self.path / CONFIG).is_file():
+            raise InputError(f"{self.path} is not a run folder, as it has no {CONFIG}; name the folder of one run.")
+        data = self._document(CONFIG)
+        version = data.get("format_version")
+        if isinstance(version, int) and version > FORMAT_VERSION:
+            raise InputError(f"{self.path} has format version {version}, which is newer than this refgame; upgrade.")
+        return RunConfig.checked(data, self.path / CONFIG)
+
+    def task(self) -> Task:
+        return Task.checked(self._document(TASK), self.path / TASK)
+
+    def calls(self) -> Iterator[CallSummary]:
+        return read_calls(self.path / CALLS)
+
+    def trials(self) -> Iterator[Trial]:
+        return (trial for _, trial in read_log(self.path / TRIALS, Trial.model_validate_json))
+
+    def codebooks(self) -> Iterator[CodebookVersion]:
+        return (version for _, version in read_log(self.path / CODEBOOKS, CodebookVersion.model_validate_json))
+
+    def write(self, name: str, text: str) -> None:
+        """Replaces a file whole or not at all."""
+        draft = self.path / f".{name}.draft"
+        try:
+            draft.write_text(f"{text}\n", encoding="utf-8")
+            draft.replace(self.path / name)
+        except OSError as error:
+            raise InputError(f"Cannot write {self.path / name} ({error.strerror}); make room or allow it.") from None
+
+    def _document(self, name: str) -> dict[str, Any]:
+        try:
+            return dict(json.loads(read_text(self.path / name, _MAX_DOCUMENT_BYTES)))
+        except (ValueError, TypeError, RecursionError):
+            raise InputError(f"{self.path / name} is damaged; restore it from a copy.") from None
