@@ -1,10 +1,9 @@
-"""What a game needs of a sender and of a receiver. All that passes between them is the message."""
+"""What a sender and a receiver hand back to the game. All that passes between them is the message."""
 
-from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from refgame.records.items import Item
-from refgame.records.trials import Failure, TokenCount, TrialKey
+from refgame.records.trials import Failure, TokenCount
 
 
 class Sent(NamedTuple):
@@ -21,11 +20,3 @@ class Answered(NamedTuple):
     repairs: int = 0
     failure: Failure | None = None
     problem: str | None = None
-
-
-class Sender(Protocol):
-    async def send(self, key: TrialKey, target: Item, distractors: Sequence[Item]) -> Sent: ...
-
-
-class Receiver(Protocol):
-    async def answer(self, key: TrialKey, message: str, candidates: Sequence[Item]) -> Answered: ...

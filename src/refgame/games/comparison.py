@@ -30,8 +30,9 @@ async def play_comparison(
     arena = Arena(stage, Schedule(task, game), transcript, progress, config.concurrency)
     protocols = [build_protocol(protocol, task, game.budget) for protocol in config.protocols]
 
-    learning_steps = max(game.rounds, 1) + game.rounds * game.round_trials
-    progress.start(game.pairs * sum(game.trials + protocol.learned * learning_steps for protocol in protocols))
+    # A step is a message sent, a message answered, or a codebook written.
+    learning_steps = max(game.rounds, 1) + 2 * game.rounds * game.round_trials
+    progress.start(game.pairs * sum(2 * game.trials + protocol.learned * learning_steps for protocol in protocols))
     await together(_play(arena, protocol, pair) for pair in range(game.pairs) for protocol in protocols)
 
 

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from refgame.agents.llm import LlmReceiver, LlmSender, Stage
+from refgame.agents.roles import Answered
 from refgame.games.concurrency import each, together
-from refgame.games.trial import play_trial
+from refgame.games.judge import judge
 from refgame.protocols.base import Protocol
 from refgame.records.codebook import Codebook, Example
 from refgame.records.progress import Progress
@@ -65,7 +66,12 @@ class Pair:
 
     async def _play(self, phase: str, round_number: int, number: int, draw: Draw) -> Trial:
         key = TrialKey(self._arm, self._number, phase, round_number, number)
-        trial = await play_trial(self._arena.stage.task, key, draw, self._sender, self._receiver, self._version)
+        sent = await self._sender.send(key, draw.target, draw.shown_distractors)
+        self._arena.progress.advance(f"{self._arm} {phase}")
+        answered = Answered(None)
+        if sent.message is not None:
+            answered = await self._receiver.answer(key, sent.message, draw.candidates)
+        trial = judge(self._arena.stage.task, key, draw, sent, answered, self._version)
         self._arena.transcript.add_trial(trial)
         self._arena.progress.advance(f"{self._arm} {phase}")
         return trial

@@ -85,14 +85,15 @@ def _fit(text: str, delimiter: str, path: Path) -> tuple[int, int]:
 
 
 def _header_index(rows: list[_Row], path: Path) -> int:
-    """The first row that is too full to be a title."""
-    width = max(row.filled for row in rows[:_ROWS_TO_SNIFF])
+    """The first row that is no title. A title is sparse, or short and followed by a blank line."""
     usual_cells = Counter(len(row.cells) for row in rows[:_ROWS_TO_SNIFF]).most_common(1)[0][0]
-    if min(width, usual_cells) == 1:
+    width = min(usual_cells, max(row.filled for row in rows[:_ROWS_TO_SNIFF]))
+    if width == 1:
         # In a single column, only a blank line sets a title apart.
         return 1 if len(rows) > 3 and rows[1].line > rows[0].line + 1 and rows[2].line == rows[1].line + 1 else 0
     for index, row in enumerate(rows[:_ROWS_ABOVE_HEADER]):
-        if row.filled > max(1, min(width, usual_cells) // 2):
+        set_apart = row.filled < width and index + 1 < len(rows) and rows[index + 1].line > row.line + 1
+        if row.filled > max(1, width // 2) and not (set_apart and all(row.cells[: row.filled])):
             return index
     raise InputError(f"{path} has no header in its first {_ROWS_ABOVE_HEADER} rows; put the field names on line 1.")
 

@@ -26,14 +26,14 @@ def unquote(text: str) -> str:
 
 
 def render_name(name: str) -> str:
-    return quote(name, ";:,")
+    return quote(name, ";:,*-" if name.startswith(("- ", "* ")) else ";:,")  # else it would read as a bullet
 
 
 def render_item(item: Item) -> str:
     return "; ".join(f"{render_name(name)}: {quote(value)}" for name, value in item.items())
 
 
-_PAIR = re.compile(rf"(?:^|[;\n])[ \t*-]*({QUOTED}|[^;:\n\"]+):[ \t]*({QUOTED}(?=[ \t]*(?:[;\n]|$))|[^;\n]*)")
+_PAIR = re.compile(rf"(?:^|[;\n])[ \t]*(?:[*-] )?({QUOTED}|[^;:\n\"]+):[ \t]*({QUOTED}(?=[ \t]*(?:[;\n]|$))|[^;\n]*)")
 
 
 def parse_item(text: str, names: Sequence[str] | None = None) -> Item:

@@ -28,7 +28,7 @@ class ProgressBar(Progress):
             transient=True,
             redirect_stdout=False,
             refresh_per_second=4,
-            speed_estimate_period=3600,  # trials finish in bursts
+            speed_estimate_period=90,
             disable=not self._console.is_terminal,
         )
         self._retries = 0

@@ -20,7 +20,7 @@ T = TypeVar("T")
 
 _MISSES_SHOWN = 12
 _HITS_SHOWN = 2
-_NOTE_TOKENS = 80
+_NOTE_TOKENS = 64
 
 
 class Author(ABC):

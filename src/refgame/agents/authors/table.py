@@ -82,7 +82,9 @@ class TableAuthor(Author):
             taken=list(dict.fromkeys(current.values())),
         )
         turns = [*conversation(self.stage.prompts.render("table"), [shown]), Turn(role="user", content=question)]
-        schema = strict_object({value: {"type": "string", "minLength": 1, "maxLength": length} for value in values})
+        schema = strict_object(
+            {v: {"type": "string", "minLength": min(len(v), length), "maxLength": length} for v in values}
+        )
         tokens = 30 + sum(20 + len(value.encode()) for value in values)
         codes = await self.ask_sender(version, turns, tokens, schema, partial(_read_codes, values))
         return codebook.with_codes(Code(field=field, meaning=value, code=codes[value]) for value in values)

@@ -1,16 +1,8 @@
-"""One trial, and its one outcome."""
+"""Gives a trial its one outcome, whoever played it."""
 
-from refgame.agents.roles import Answered, Receiver, Sender, Sent
+from refgame.agents.roles import Answered, Sent
 from refgame.records.items import Task, wrong_fields
 from refgame.records.trials import Draw, Trial, TrialKey
-
-
-async def play_trial(
-    task: Task, key: TrialKey, draw: Draw, sender: Sender, receiver: Receiver, codebook_version: int | None = None
-) -> Trial:
-    sent = await sender.send(key, draw.target, draw.shown_distractors)
-    answered = Answered(None) if sent.message is None else await receiver.answer(key, sent.message, draw.candidates)
-    return judge(task, key, draw, sent, answered, codebook_version)
 
 
 def judge(

@@ -1,0 +1,128 @@
+"""A scriptable chat endpoint, and small helpers for reading runs."""
+
+import json
+import subprocess
+import sys
+import threading
+from contextlib import contextmanager, suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import httpx
+
+import refgame
+from refgame.models.mock import MockServer
+
+MOCK = MockServer()
+SMALL = {"pairs": 1, "trials": 8, "rounds": 2, "round_trials": 4}
+
+
+def completion(content, finish_reason="stop", usage=None, **message):
+    return {
+        "choices": [{"message": {"role": "assistant", "content": content, **message}, "finish_reason": finish_reason}],
+        "usage": usage or {"prompt_tokens": 10, "completion_tokens": 5},
+    }
+
+
+class Call:
+    def __init__(self, body, headers):
+        self.body = body
+        self.headers = headers
+        self.turns = [turn["content"] for turn in body["messages"]]
+        self.system, self.last = self.turns[0], self.turns[-1]
+        self.text = "\n".join(self.turns)
+        self.is_sender = self.system.startswith("You are the sender")
+        self.is_receiver = self.system.startswith("You are the receiver")
+        self.is_repair = self.last.endswith("Try again.")
+
+    @property
+    def candidates(self):
+        return [line[2:] for line in self.last.split("\n") if line.startswith("- ")]
+
+    @property
+    def mock_reply(self):
+        return MOCK.reply(self.body)
+
+
+class Endpoint:
+    """`script` gets a Call and returns reply text, a completion, a response, or None to let the mock answer."""
+
+    def __init__(self, url):
+        self.url = url
+        self.calls = []
+        self.script = lambda call: None
+
+    def respond(self, request):
+        call = Call(json.loads(request.content), request.headers)
+        self.calls.append(call)
+        reply = self.script(call)
+        if isinstance(reply, httpx.Response):
+            return reply
+        reply = MOCK.completion(call.body) if reply is None else completion(reply) if isinstance(reply, str) else reply
+        return httpx.Response(200, content=json.dumps(reply))
+
+    def compare(self, *task, **options):
+        return refgame.compare(*task, **{"model": "some-model", "base_url": self.url, **SMALL, **options})
+
+
+@contextmanager
+def serve():
+    class Handler(BaseHTTPRequestHandler):
+        protocol_version = "HTTP/1.1"
+        disable_nagle_algorithm = True
+
+        def handle(self):
+            with suppress(ConnectionError, json.JSONDecodeError):  # the client was killed, or the script hangs up
+                super().handle()
+
+        def do_POST(self):
+            content = self.rfile.read(int(self.headers["Content-Length"]))
+            response = made.respond(httpx.Request("POST", made.url, headers=dict(self.headers), content=content))
+            self.send_response(response.status_code)
+            for name, value in response.headers.items():
+                self.send_header(name, value)
+            if not response.content:
+                self.send_header("Content-Length", "0")
+            self.end_headers()
+            self.wfile.write(response.content)
+
+        def log_message(self, *arguments):
+            pass
+
+    class Server(ThreadingHTTPServer):
+        request_queue_size = 128
+
+    with Server(("127.0.0.1", 0), Handler) as http:
+        made = Endpoint(f"http://127.0.0.1:{http.server_port}/v1")
+        threading.Thread(target=http.serve_forever, args=(0.01,), daemon=True).start()
+        try:
+            yield made
+        finally:
+            http.shutdown()
+
+
+def mock_run(*task, **options):
+    return refgame.compare(*task, **{"model": "mock", **SMALL, **options})
+
+
+def lines(folder, name):
+    return [json.loads(line) for line in (Path(folder) / name).read_bytes().splitlines()]
+
+
+def sorted_lines(folder, name):
+    return sorted((Path(folder) / name).read_bytes().splitlines())
+
+
+def trials_of(result, arm=None, phase="exam"):
+    trials = [t for t in lines(result.folder, "trials.jsonl") if t["phase"] == phase and arm in (None, t["arm"])]
+    return sorted(trials, key=lambda t: (t["arm"], t["pair"], t["round"], t["trial"]))
+
+
+def start_cli(*arguments):
+    command = [sys.executable, "-m", "refgame", *map(str, arguments)]
+    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+
+
+def write(name, text):
+    Path(name).write_bytes(text.encode())
+    return name
