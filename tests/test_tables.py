@@ -68,6 +68,8 @@ def test_a_variant_gives_the_clean_table(text):
         ("t.csv", "a,b\n1,2\n3,4,5\n6,7\n", "line 3: 3 cells"),
         ("t.csv", "a,b,c\n1,2,3\n4,5,6\nTotal: 2\n", "line 4: 1 cells"),
         ("t.csv", 'a,b\n1,2\n3,"4\n5,6\n', "line 3: a quote is never closed"),
+        ("t.csv", "a,b\nx,2\ny,5\nTotal,7\n", "line 4: this looks like a row of totals"),
+        ("t.csv", "a,b\n,(kg)\nx,2\ny,5\n", "line 2: this looks like a row of units"),
         ("t.jsonl", '{"a": 1}\n\n{"a": }\n', "line 3: not valid JSON"),
         ("t.jsonl", '{"a": 1}\n7\n', "line 2: not a JSON object"),
         ("t.jsonl", '{"a": 1, "a": 2}\n', "'a' is given twice"),

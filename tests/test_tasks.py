@@ -107,6 +107,14 @@ def test_equal_numbers_are_one_item():
     assert len(task.practice) == 2
 
 
+def test_two_encodings_of_an_accent_are_one_value_and_two_cases_get_a_note():
+    rows = [f"{number},{word}" for number, word in enumerate(["caf\u00e9", "cafe\u0301", "tea", "TEA"] * 2)]
+    notes = []
+    task = load_task(write("t.csv", "\n".join(["id,drink", *rows])), note=notes.append)
+    assert task.fields[1].values == ("TEA", "caf\u00e9", "tea")
+    assert notes == ["drink has both 'TEA' and 'tea', which count as different values."]
+
+
 def test_fields_are_chosen_before_items_are_deduplicated():
     rows = "\n".join(json.dumps({"id": n, "Kind": "abc"[n % 3], "extra": {"nested": 1}}) for n in range(30))
     assert sorted(item["Kind"] for item in load_task(write("t.jsonl", rows), fields=["kind"]).practice) == list("abc")

@@ -1,5 +1,7 @@
 """The command line. Each command imports its Python twin only when it runs."""
 
+import io
+import sys
 from typing import Annotated
 
 import typer
@@ -30,4 +32,6 @@ def _root(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a terminal need not know every character of a message
     app(prog_name="refgame")

@@ -14,6 +14,8 @@ from refgame.records.errors import InputError
 DELIMITERS = ",;\t|"
 _ROWS_TO_SNIFF = 200
 _ROWS_ABOVE_HEADER = 20
+_NUMERIC = re.compile(r"[-+]?[0-9][0-9.,]*")
+_TOTAL = re.compile(r"(grand |sub)?totals?:?|sum:?", re.IGNORECASE)
 
 
 class _Row(NamedTuple):
@@ -40,6 +42,7 @@ def read_delimited(text: str, path: Path, notes: list[str]) -> tuple[list[str], 
         notes.append(f"{path.name}: took line {header.line} as the header and passed over the text above it.")
     columns = _named_columns(header, body, path, notes)
     width = max(columns) + 1
+    _refuse_rows_about_the_data(body, path)
     numbered = []
     for row in body:
         if len(row.cells) < width or any(row.cells[width:]):
@@ -96,6 +99,24 @@ def _header_index(rows: list[_Row], path: Path) -> int:
         if row.filled > max(1, width // 2) and not (set_apart and all(row.cells[: row.filled])):
             return index
     raise InputError(f"{path} has no header in its first {_ROWS_ABOVE_HEADER} rows; put the field names on line 1.")
+
+
+def _refuse_rows_about_the_data(body: list[_Row], path: Path) -> None:
+    """A row of units or totals would silently become a record."""
+    if len(body) < 3:
+        return
+    first, last = body[0], body[-1]
+    filled = [index for index, cell in enumerate(first.cells) if cell]
+    if first.filled < body[1].filled and all(_heads_numbers(body, index) for index in filled):
+        raise InputError(f"{path}, line {first.line}: this looks like a row of units; remove it.")
+    if _TOTAL.fullmatch(last.cells[0]) and not any(_TOTAL.fullmatch(row.cells[0]) for row in body[:-1]):
+        raise InputError(f"{path}, line {last.line}: this looks like a row of totals; remove it, or move it up.")
+
+
+def _heads_numbers(body: list[_Row], index: int) -> bool:
+    """Whether the column's first cell is its only one that is no number."""
+    first, *rest = (row.cells[index] if index < len(row.cells) else "" for row in body[:_ROWS_TO_SNIFF])
+    return not _NUMERIC.fullmatch(first) and any(rest) and all(_NUMERIC.fullmatch(cell) for cell in rest if cell)
 
 
 def _named_columns(header: _Row, body: list[_Row], path: Path, notes: list[str]) -> dict[int, str]:

@@ -50,7 +50,8 @@ def read_table(path: Path) -> Table:
     typed = path.suffix.lower() in (".json", ".jsonl", ".ndjson") or bool(re.match(r'\s*(\[\s*)?\{\s*"', text))
     if typed:
         numbered = read_json_rows(text, path)
-        columns = list(dict.fromkeys(name for _, row in numbered for name in row))
+        fullest_first = sorted((row for _, row in numbered), key=len, reverse=True)  # a gap must not reorder fields
+        columns = list(dict.fromkeys(name for row in fullest_first for name in row))
     else:
         columns, numbered = read_delimited(text, path, notes)
     if not numbered:

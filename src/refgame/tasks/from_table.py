@@ -1,6 +1,7 @@
 """Items and fields from a user's table."""
 
-from collections.abc import Sequence
+import unicodedata
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from typing import Any, Literal
 
@@ -20,12 +21,27 @@ def table_items(table: Table, wanted: Sequence[str] | None) -> tuple[list[FieldS
     """The fields and the distinct items. A column that is empty throughout is no field."""
     cells = {name: [row[name] for row in table.rows if name in row] for name in _flat_columns(table, wanted)}
     kinds = {name: _kind(column, table.typed) for name, column in cells.items() if column}
-    rows = [{name: as_text(row[name]) for name in kinds if name in row} for row in table.rows]
+    rows = [{name: _composed(row[name]) for name in kinds if name in row} for row in table.rows]
     for name, kind in kinds.items():
         if kind == "number":
             _spell_equal_numbers_alike(rows, name)
     items = distinct(filter(None, rows), list(kinds))
     return [_field(name, kind, items) for name, kind in kinds.items()], items
+
+
+def _composed(cell: Any) -> str:
+    """An accent can be stored in two ways that no reader can tell apart."""
+    return unicodedata.normalize("NFC", as_text(cell))
+
+
+def near_duplicates(fields: Sequence[FieldSpec]) -> Iterator[str]:
+    """Values are kept exactly, since `mB` is not `MB`, but a slip of the pen is worth a word."""
+    for field in fields:
+        spellings: dict[str, str] = {}
+        for value in field.values:
+            first = spellings.setdefault(unicodedata.normalize("NFKC", value).casefold().strip(" ."), value)
+            if first != value:
+                yield f"{field.name} has both {first!r} and {value!r}, which count as different values."
 
 
 def _flat_columns(table: Table, wanted: Sequence[str] | None) -> list[str]:

@@ -7,7 +7,7 @@ from refgame.readers.table import read_table
 from refgame.records.errors import InputError
 from refgame.records.items import Task
 from refgame.records.places import find_definition, read_toml, ready_made
-from refgame.tasks.from_table import table_items
+from refgame.tasks.from_table import near_duplicates, table_items
 from refgame.tasks.grid import Grid, attributes_grid
 from refgame.tasks.split import split
 
@@ -27,9 +27,9 @@ def load_task(
     grid = _grid(name)
     if grid is None:
         table = read_table(Path(name).expanduser())
-        for text in table.notes:
-            note(text)
         specs, items = table_items(table, fields)
+        for text in (*table.notes, *near_duplicates(specs)):
+            note(text)
     else:
         grid = _with_fields(grid, fields, name) if fields else grid
         specs, items = grid.specs(), grid.items()

@@ -9,7 +9,8 @@ SMALLEST_SIDE = 4
 
 
 def distinct(items: Iterable[Item], names: Sequence[str]) -> list[Item]:
-    """Sorted, so that the order of a file's rows changes nothing."""
+    """Sorted, so that the order of a file's rows or columns changes nothing."""
+    names = sorted(names, key=str.casefold)
     by_values = {tuple(item.get(name, "") for name in names): item for item in items}
     return [by_values[values] for values in sorted(by_values)]
 

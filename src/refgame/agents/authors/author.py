@@ -56,13 +56,20 @@ class Author(ABC):
         return self.stage.prompts.render("results", correct=len(hits), trials=len(trials), shown=shown)
 
     async def ask_sender(
-        self, version: int, turns: list[Turn], tokens: int, schema: dict[str, Any], read: Callable[[Any], T]
+        self,
+        version: int,
+        turns: list[Turn],
+        tokens: int,
+        schema: dict[str, Any],
+        read: Callable[[Any], T],
+        *,
+        sampled: bool = True,
     ) -> T:
-        """A sampled reply, so that pairs differ. `read` gets its JSON."""
+        """Sampling is what makes pairs differ. `read` gets the reply's JSON."""
         step = self._calls[version]
         self._calls[version] += 1
         seed = derived_seed(self.stage.game.seed, "codebook", self.pair, version, step)
-        request = Request(turns, tokens, schema, seed)
+        request = Request(turns, tokens, schema, seed if sampled else None)
         asked = await self.stage.sender.ask(self._key(version, step, "sender"), request, lambda t: read(_object(t)))
         if asked.value is None:
             raise UnreadableError(asked.problem)

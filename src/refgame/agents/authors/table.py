@@ -82,9 +82,9 @@ class TableAuthor(Author):
             taken=list(dict.fromkeys(current.values())),
         )
         turns = [*conversation(self.stage.prompts.render("table"), [shown]), Turn(role="user", content=question)]
-        schema = strict_object(
-            {v: {"type": "string", "minLength": min(len(v), length), "maxLength": length} for v in values}
-        )
+        # Left free, a small model mixes initials with longer codes and pads with punctuation, and then misreads both.
+        forms = {value: f"^[A-Za-z0-9]{{{min(len(value), length, 2)},{length}}}$" for value in values}
+        schema = strict_object({value: {"type": "string", "pattern": form} for value, form in forms.items()})
         tokens = 30 + sum(20 + len(value.encode()) for value in values)
         codes = await self.ask_sender(version, turns, tokens, schema, partial(_read_codes, values))
         return codebook.with_codes(Code(field=field, meaning=value, code=codes[value]) for value in values)
@@ -97,7 +97,7 @@ class TableAuthor(Author):
         schema = strict_object({"order": order, "separator": {"enum": separators}})
         tokens = 40 + sum(8 + len(name.encode()) for name in names)
         turns = [Turn(role="user", content=question)]
-        return await self.ask_sender(version, turns, tokens, schema, partial(_read_layout, names))
+        return await self.ask_sender(version, turns, tokens, schema, partial(_read_layout, names), sampled=False)
 
 
 def _read_codes(values: Sequence[str], written: dict[str, Any]) -> dict[str, str]:
