@@ -92,7 +92,10 @@ class TableAuthor(Author):
     async def _ask_layout(self, version: int) -> Layout:
         names = self.stage.task.field_names
         separators = _SEPARATORS if self._room >= 1 or not all(f.values for f in self.stage.task.fields) else [""]
-        question = self.stage.prompts.render("table_layout", fields=names, separators=minified(separators))
+        suggestion = minified({"order": names, "separator": separators[0]})
+        question = self.stage.prompts.render(
+            "table_layout", fields=names, separators=minified(separators), suggestion=suggestion
+        )
         order = {"type": "array", "items": {"enum": names}, "minItems": len(names), "maxItems": len(names)}
         schema = strict_object({"order": order, "separator": {"enum": separators}})
         tokens = 40 + sum(8 + len(name.encode()) for name in names)
