@@ -103,7 +103,9 @@ def test_a_key_in_the_environment_picks_no_model(monkeypatch):
 
 
 def test_a_named_model_plays_three_pairs_and_all_held_out_items(endpoint):
-    game = refgame.compare("attributes:2x5", model="m", base_url=endpoint.url, protocols="json").summary.game
+    game = refgame.compare(
+        "attributes:2x5", model="m", base_url=endpoint.url, protocols="json", baselines="none"
+    ).summary.game
     assert (game.pairs, game.trials, game.scaffold) == (3, 6, "none")
 
 

@@ -121,7 +121,9 @@ def test_the_engine_is_private_quiet_and_plays(hub, capfd):
     with pytest.raises(httpx2.ConnectError):
         httpx2.get(root)
 
-    result = refgame.compare("meanings", model="local:some/model", protocols="json", trials=2, examples=0)
+    result = refgame.compare(
+        "meanings", model="local:some/model", protocols="json", trials=2, examples=0, baselines="none"
+    )
     assert result.summary.usage.input_tokens > 0
     assert str(path.parent) not in json.dumps(lines(result.folder, "calls.jsonl"))
     assert capfd.readouterr() == ("", "")

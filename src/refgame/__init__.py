@@ -7,6 +7,9 @@ if TYPE_CHECKING:
     from refgame.api.compare import compare
     from refgame.api.result import Comparison
     from refgame.api.resume import resume
+    from refgame.api.score import Scores, score
+    from refgame.api.train import train
+    from refgame.api.training_result import Training
     from refgame.records.errors import EndpointError, InputError, RefgameError, ReplayError, RunStoppedError
 
 __all__ = [
@@ -16,12 +19,24 @@ __all__ = [
     "RefgameError",
     "ReplayError",
     "RunStoppedError",
+    "Scores",
+    "Training",
     "compare",
     "resume",
+    "score",
+    "train",
 ]
 
 # Imported on first use, so that `refgame --help` loads none of the heavy libraries.
-_HOMES = {"compare": "api.compare", "resume": "api.resume", "Comparison": "api.result"}
+_HOMES = {
+    "compare": "api.compare",
+    "resume": "api.resume",
+    "Comparison": "api.result",
+    "score": "api.score",
+    "Scores": "api.score",
+    "train": "api.train",
+    "Training": "api.training_result",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -5,9 +5,11 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Literal
 
-from refgame.api.options import given, names
+from refgame.api.options import given, names, names_or_none
 from refgame.api.result import Comparison
-from refgame.api.running import connections, play, score, watcher
+from refgame.api.running import connections, finish, play
+from refgame.api.stopping import watcher
+from refgame.games.baselines import plan_baselines
 from refgame.models.profiles import resolve_model
 from refgame.protocols.registry import build_protocol, resolve_protocols
 from refgame.protocols.shorthand import default_budget
@@ -25,6 +27,7 @@ def compare(
     task: str | PathLike[str] = "shapes",
     *,
     protocols: str | Sequence[str] = ("json", "compact", "shorthand"),
+    baselines: str | Sequence[str] | None = None,
     model: str | PathLike[str] = "local",
     receiver_model: str | PathLike[str] | None = None,
     base_url: str | None = None,
@@ -77,8 +80,12 @@ def compare(
         scaffold=scaffold,
         seed=seed,
     )
+    game = GameSettings.checked(_default_game(loaded, sender, receiver) | chosen, "compare")
+    if baselines is None:
+        baselines = () if sender.kind == receiver.kind == "mock" else ("tabular", "neural")
     settings = {
-        "game": GameSettings.checked(_default_game(loaded, sender, receiver) | chosen, "compare"),
+        "game": game,
+        "baselines": plan_baselines(names_or_none(baselines), loaded, game),
         "sender": sender,
         "receiver": receiver,
         "concurrency": (1 if "local" in (sender.kind, receiver.kind) else 16) if concurrency is None else concurrency,
@@ -86,7 +93,10 @@ def compare(
         "templates": current_templates(),
     }
     config = RunConfig.checked(settings, "compare")
-    for protocol in config.protocols:  # a faulty template should fail before any call is paid for
+    for protocol in config.protocols:
+        if protocol.name in ("tabular", "neural"):
+            raise InputError(f"{protocol.name!r} is the name of a baseline; give the protocol's file another name.")
+        # A faulty template should fail before any call is paid for.
         instructions(build_protocol(protocol, loaded, config.game.budget), Codebook())
 
     label = f"{Path(loaded.name).stem}-{Path(sender.name).name}"
@@ -98,7 +108,7 @@ def compare(
         except EndpointError:
             discard_unplayed(path)
             raise
-        return score(folder)
+        return finish(folder, config, loaded, shown)
 
 
 def _default_game(task: Task, sender: ModelConfig, receiver: ModelConfig) -> dict[str, Any]:

@@ -4,18 +4,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from refgame.api.frames import frame
 from refgame.records.summary import Summary
-from refgame.report.terminal import comparison, console
+from refgame.report.comparison import comparison
+from refgame.report.terminal import show
 from refgame.transcript.folder import RunFolder
 
 if TYPE_CHECKING:
     from pandas import DataFrame
-
-
-def frame(rows: list[dict[str, Any]], *, flatten: bool = False) -> "DataFrame":
-    import pandas as pd  # slow to import, and the command line never needs it
-
-    return pd.json_normalize(rows) if flatten else pd.DataFrame(rows)
 
 
 @dataclass(frozen=True, repr=False)
@@ -67,10 +63,7 @@ class Comparison:
 
     def show(self) -> None:
         """Prints what the command line prints."""
-        out = console()
-        for part in comparison(self.summary):
-            out.print(part)
-        out.print(f"\nRun folder: {self.folder}", soft_wrap=True)
+        show(comparison(self.summary), self.folder)
 
     def __repr__(self) -> str:
         scores = ", ".join(f"{name} {arm.accuracy.value:.0%}" for name, arm in self.summary.arms.items())

@@ -5,7 +5,9 @@ from pathlib import Path
 
 from refgame.api.options import given
 from refgame.api.result import Comparison
-from refgame.api.running import connections, play, score, watcher
+from refgame.api.running import connections, finish, play
+from refgame.api.stopping import watcher
+from refgame.api.training_result import Training, finish_training
 from refgame.models.keys import pair_key_with_endpoint
 from refgame.models.profiles import check_base_url
 from refgame.records.config import GameSettings, ModelConfig, RunConfig
@@ -22,23 +24,28 @@ def resume(
     base_url: str | None = None,
     concurrency: int | None = None,
     progress: bool = False,
-) -> Comparison:
+) -> Comparison | Training:
     """Finish a stopped run, or grow one to `trials` and `pairs` in all. Only the new calls are made.
 
     `base_url` says where the run's named models are now served, and confirms that their key may go there.
     """
     run = RunFolder(Path(folder).expanduser())
-    run.config()  # so that no lock file lands in a folder that is not a run
+    training, shown = run.is_training(), watcher(progress)  # asked first, so that no lock lands in another folder
     with locked(run.path):
-        before, task = run.config(), run.task()
-        config = _grown(before, given(trials=trials, pairs=pairs), base_url, concurrency)
-        exam_trials = config.game.trials * config.game.pairs * len(config.protocols)
-        if sum(trial.phase == "exam" for trial in run.trials()) < exam_trials:
+        task = run.task()
+        if training:
+            if given(trials=trials, pairs=pairs, base_url=base_url, concurrency=concurrency):
+                raise InputError(f"{run.path} is a training run, which has no trials, pairs or model; give no options.")
+            return finish_training(run, run.train_config(), task, shown)
+        config = _grown(run.config(), given(trials=trials, pairs=pairs), base_url, concurrency)
+        arms = {protocol.name for protocol in config.protocols}
+        played = sum(trial.phase == "exam" and trial.arm in arms for trial in run.trials())
+        if played < config.game.trials * config.game.pairs * len(arms):
             with connections(config) as opened:
                 (run.path / SUMMARY).unlink(missing_ok=True)  # it describes the smaller run
                 run.write_config(config)
-                play(run, config, task, opened, watcher(progress))
-        return score(run)
+                play(run, config, task, opened, shown)
+        return finish(run, config, task, shown)
 
 
 def _grown(config: RunConfig, sizes: dict[str, int], base_url: str | None, concurrency: int | None) -> RunConfig:

@@ -5,6 +5,8 @@ from contextlib import AsyncExitStack, ExitStack, closing, contextmanager
 
 from refgame.api.blocking import run_blocking
 from refgame.api.result import Comparison
+from refgame.api.stopping import resumable
+from refgame.games.baselines import play_baselines
 from refgame.games.comparison import play_comparison
 from refgame.models.client import ChatClient, Connection
 from refgame.models.connect import connect
@@ -12,14 +14,9 @@ from refgame.records.config import RunConfig
 from refgame.records.errors import EndpointError, RunStoppedError
 from refgame.records.items import Task
 from refgame.records.progress import Progress
-from refgame.report.progress import ProgressBar
 from refgame.scoring.summarise import summarise
 from refgame.transcript.folder import SUMMARY, RunFolder
 from refgame.transcript.writer import TranscriptWriter
-
-
-def watcher(progress: bool) -> Progress:
-    return ProgressBar() if progress else Progress()
 
 
 @contextmanager
@@ -52,22 +49,15 @@ def play(
                     raise RunStoppedError(str(error), folder.path) from None
                 raise
 
-    with _resumable(folder):
+    with resumable(folder):
         run_blocking(job)
 
 
-def score(folder: RunFolder) -> Comparison:
-    with _resumable(folder):
+def finish(folder: RunFolder, config: RunConfig, task: Task, progress: Progress) -> Comparison:
+    """Plays the baselines, which need no model, and scores the run."""
+    with resumable(folder):
+        with closing(TranscriptWriter(folder)) as transcript:
+            play_baselines(config, task, folder, transcript, progress)
         summary = summarise(folder)
         folder.write(SUMMARY, summary.model_dump_json(indent=2))
     return Comparison(folder.path, summary)
-
-
-@contextmanager
-def _resumable(folder: RunFolder) -> Iterator[None]:
-    try:
-        yield
-    except KeyboardInterrupt:
-        raise RunStoppedError("Interrupted.", folder.path) from None
-    except OSError as error:
-        raise RunStoppedError(f"Cannot write the run ({error.strerror}).", folder.path) from None

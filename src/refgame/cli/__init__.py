@@ -8,9 +8,11 @@ import typer
 
 from refgame.cli.compare import compare
 from refgame.cli.resume import resume
+from refgame.cli.score import score
+from refgame.cli.train import train
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
-for command in (compare, resume):
+for command in (compare, resume, train, score):
     app.command()(command)
 
 

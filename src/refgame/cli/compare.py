@@ -2,17 +2,20 @@ from typing import Annotated, Literal
 
 from typer import Option
 
-from refgame.cli.common import AsJson, Concurrency, Out, Seed, count, emit, plain_errors
+from refgame.cli.common import AsJson, Concurrency, Fields, Out, Seed, count, run_twin
 
 
 def compare(
     task: Annotated[
         str, Option(metavar="NAME|FILE", help="shapes, meanings, attributes:AxV, or a CSV, JSONL or TOML file.")
     ] = "shapes",
-    fields: Annotated[str | None, Option(metavar="LIST", help="The fields to use.  [default: all]")] = None,
+    fields: Fields = None,
     protocols: Annotated[
         str, Option(metavar="LIST", help="From json, compact, english and shorthand, or TOML files.")
     ] = "json,compact,shorthand",
+    baselines: Annotated[
+        str | None, Option(metavar="LIST", help="From tabular and neural, or none.  [default: both; mock none]")
+    ] = None,
     model: Annotated[
         str,
         Option(
@@ -55,9 +58,4 @@ def compare(
     as_json: AsJson = False,
 ) -> None:
     """Play the same exam under each protocol, and compare."""
-    options = dict(locals())
-    del options["as_json"]
-    from refgame.api.compare import compare
-
-    with plain_errors():
-        emit(compare(**options, progress=True), as_json)
+    run_twin("compare", locals(), progress=True)

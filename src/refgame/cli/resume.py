@@ -2,7 +2,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from refgame.cli.common import AsJson, Concurrency, count, emit, plain_errors
+from refgame.cli.common import AsJson, Concurrency, count, run_twin
 
 
 def resume(
@@ -16,9 +16,4 @@ def resume(
     as_json: AsJson = False,
 ) -> None:
     """Finish a stopped run, or add to a finished one. No finished call is made again."""
-    options = dict(locals())
-    del options["as_json"]
-    from refgame.api.resume import resume
-
-    with plain_errors():
-        emit(resume(**options, progress=True), as_json)
+    run_twin("resume", locals(), progress=True)

@@ -6,6 +6,9 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from refgame.records.errors import InputError
 
+FORMAT_VERSION = 1
+"""Of a run folder."""
+
 
 class Record(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)

@@ -4,9 +4,8 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from refgame.records.base import Record
-
-FORMAT_VERSION = 1
+from refgame.records.base import FORMAT_VERSION, Record
+from refgame.records.training import LearnerSettings
 
 
 class ModelConfig(Record):
@@ -65,11 +64,20 @@ class GameSettings(Record):
         return self
 
 
+class Baseline(Record):
+    name: Literal["tabular", "neural"]
+    settings: LearnerSettings | None = None
+    obstacle: str | None = None
+    """Why it cannot play the task, in which case it has no settings."""
+
+
 class RunConfig(Record):
     format_version: int = FORMAT_VERSION
+    command: Literal["compare"] = "compare"
     game: GameSettings
     sender: ModelConfig
     receiver: ModelConfig
     concurrency: int = Field(ge=1, le=1000)
     protocols: tuple[ProtocolConfig, ...]
+    baselines: tuple[Baseline, ...] = ()
     templates: dict[str, str]

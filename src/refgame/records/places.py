@@ -1,4 +1,4 @@
-"""Where refgame finds its ready-made definitions and keeps its cache."""
+"""What refgame finds on the machine: its ready-made definitions, its cache, the cores, and text files."""
 
 import os
 import tomllib
@@ -16,6 +16,10 @@ _PACKAGE = Path(__file__).parent.parent
 
 def cache_folder() -> Path:
     return Path(os.environ.get("REFGAME_CACHE") or user_cache_path("refgame"))
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def ready_made(shelf: Shelf) -> dict[str, Path]:

@@ -7,7 +7,7 @@ class Progress:
     def start(self, steps: int) -> None:
         pass
 
-    def advance(self, activity: str) -> None:
+    def advance(self, activity: str, steps: int = 1) -> None:
         pass
 
     def retry(self, reason: str, seconds: float) -> None:

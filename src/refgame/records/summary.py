@@ -1,11 +1,11 @@
 """`summary.json`: every figure of a comparison."""
 
-from typing import Literal
+from typing import Literal, Self
 
 from refgame.records.base import Record
 from refgame.records.codebook import Codebook
 from refgame.records.config import GameSettings
-from refgame.records.items import Item
+from refgame.records.items import Item, Task
 from refgame.records.trials import Outcome
 
 
@@ -65,6 +65,12 @@ class Learning(Record):
     usage: UsageTotal
 
 
+class BaselineTraining(Record):
+    episodes: int
+    """The mean for a pair."""
+    practised_accuracy: Estimate
+
+
 class Sample(Record):
     target: Item
     message: str
@@ -88,6 +94,9 @@ class ArmSummary(Record):
     usage: UsageTotal
     """All of the arm's calls, learning included."""
     learning: Learning | None
+    """For a learned protocol."""
+    training: BaselineTraining | None
+    """For a baseline."""
     samples: list[Sample]
 
 
@@ -96,6 +105,11 @@ class TaskSummary(Record):
     fields: list[str]
     practice_items: int
     heldout_items: int
+
+    @classmethod
+    def of(cls, task: Task) -> Self:
+        sizes = {"practice_items": len(task.practice), "heldout_items": len(task.heldout)}
+        return cls(name=task.name, fields=task.field_names, **sizes)
 
 
 class Summary(Record):
@@ -106,5 +120,7 @@ class Summary(Record):
     task: TaskSummary
     game: GameSettings
     arms: dict[str, ArmSummary]
+    inapplicable: dict[str, str]
+    """Baselines that cannot play this task, and why."""
     usage: UsageTotal
     notes: list[str]

@@ -21,7 +21,7 @@ class ProgressBar(Progress):
             bars.SpinnerColumn(),
             bars.TextColumn("{task.description:<19}", markup=False),
             bars.BarColumn(bar_width=20),
-            bars.MofNCompleteColumn(),
+            bars.TaskProgressColumn(),
             bars.TimeRemainingColumn(),
             bars.TextColumn("left {task.fields[retries]}", markup=False),
             console=self._console,
@@ -36,17 +36,19 @@ class ProgressBar(Progress):
         self._last_retry_line = -float("inf")
 
     def start(self, steps: int) -> None:
+        for earlier in self._bar.task_ids:
+            self._bar.remove_task(earlier)
         self._task = self._bar.add_task("starting", total=steps, retries="")
         self._bar.advance(self._task, 0)
         self._bar.start()
 
-    def advance(self, activity: str) -> None:
-        self._bar.update(self._task, advance=1, description=activity)
+    def advance(self, activity: str, steps: int = 1) -> None:
+        self._bar.update(self._task, advance=steps, description=activity)
         if self._bar.disable and time.monotonic() - self._last_line > _SECONDS_BETWEEN_LINES:
             self._last_line = time.monotonic()
             task = self._bar.tasks[-1]
             left = f", about {task.time_remaining:.0f} s left" if task.time_remaining else ""
-            self.note(f"{task.completed:.0f}/{task.total:.0f} {activity}{left}")
+            self.note(f"{task.percentage:.0f}%, {activity}{left}")
 
     def retry(self, reason: str, seconds: float) -> None:
         self._retries += 1

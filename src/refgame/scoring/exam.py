@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from refgame.records.calls import known_sum
 from refgame.records.config import GameSettings
 from refgame.records.items import Task
+from refgame.records.numbering import numbered
 from refgame.records.summary import MessageSize, Sample, SingleField
 from refgame.records.trials import Trial
 
@@ -20,8 +21,7 @@ def score_matrix(exam: Sequence[Trial]) -> tuple[NDArray[np.float64], list[int]]
     """1 or 0 by pair and trial, and the number of each trial's target. `exam` is whole and in key order."""
     pairs = exam[-1].pair + 1
     correct = np.array([trial.outcome == "correct" for trial in exam], dtype=np.float64).reshape(pairs, -1)
-    numbers: dict[tuple[tuple[str, str], ...], int] = {}
-    return correct, [numbers.setdefault(tuple(t.target.items()), len(numbers)) for t in exam[: correct.shape[1]]]
+    return correct, numbered(tuple(trial.target.items()) for trial in exam[: correct.shape[1]]).tolist()
 
 
 def chance(task: Task, game: GameSettings) -> float:

@@ -1,4 +1,4 @@
-"""Intervals for an exam in which every pair sits the same trials and an item may come up more than once."""
+"""Intervals: over seeds, and for an exam in which all pairs sit the same trials and an item may come up again."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from scipy.special import betaincinv, stdtrit
 
 from refgame.records.summary import Estimate
+from refgame.records.training_summary import Spread
 
 
 class Variances(NamedTuple):
@@ -56,3 +57,16 @@ def accuracy(correct: NDArray[np.float64], items: Sequence[int], alpha: float = 
     low = betaincinv(hits, misses + 1, alpha / 2) if hits else 0.0
     high = betaincinv(hits + 1, misses, 1 - alpha / 2) if misses else 1.0
     return Estimate(value=value, low=float(low), high=float(high))
+
+
+def spread(values: Sequence[float | None], lowest: float, highest: float) -> Spread | None:
+    """The mean of the defined values, with Student's interval kept within what the figure can be."""
+    defined = np.array([value for value in values if value is not None])
+    if not len(defined):
+        return None
+    mean, low, high, sd = float(defined.mean()), None, None, None
+    if len(defined) > 1:
+        sd = float(defined.std(ddof=1))
+        half = float(stdtrit(len(defined) - 1, 0.975)) * sd / len(defined) ** 0.5
+        low, high = max(mean - half, lowest), min(mean + half, highest)
+    return Spread(value=mean, low=low, high=high, sd=sd, min=defined.min(), max=defined.max(), seeds=len(defined))

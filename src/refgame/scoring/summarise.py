@@ -9,7 +9,15 @@ from refgame.records.calls import CallSummary
 from refgame.records.codebook import CodebookVersion
 from refgame.records.config import GameSettings, RunConfig
 from refgame.records.items import Task
-from refgame.records.summary import ArmSummary, ExamCodebook, Learning, RoundSummary, Summary, TaskSummary
+from refgame.records.summary import (
+    ArmSummary,
+    BaselineTraining,
+    ExamCodebook,
+    Learning,
+    RoundSummary,
+    Summary,
+    TaskSummary,
+)
 from refgame.records.trials import OUTCOMES, Trial
 from refgame.scoring import exam as figures
 from refgame.scoring.intervals import accuracy
@@ -30,23 +38,34 @@ def summarise(folder: RunFolder) -> Summary:
         own_calls = [call for call in calls if call.key.arm == name]
         own_versions = [version for version in versions if version.arm == name]
         learning = _learning(config.game, exam, trials[name, "practice"], own_versions, own_calls)
-        arms[name] = _arm(task, config.game, exam, own_calls, learning)
+        arms[name] = _arm(task, config.game, exam, own_calls, learning=learning)
+    for name in (baseline.name for baseline in config.baselines if baseline.settings):
+        training = BaselineTraining(
+            episodes=round(fmean(g.curve[-1].episodes for g in folder.generations() if g.learner == name)),
+            practised_accuracy=accuracy(*figures.score_matrix(trials[name, "practised"])),
+        )
+        arms[name] = _arm(task, config.game, trials[name, "exam"], [], training=training)
     return Summary(
         mock="mock" in (config.sender.kind, config.receiver.kind),
         sender=config.sender.label,
         receiver=config.receiver.label,
-        task=TaskSummary(
-            name=task.name, fields=task.field_names, practice_items=len(task.practice), heldout_items=len(task.heldout)
-        ),
+        task=TaskSummary.of(task),
         game=config.game,
         arms=arms,
+        inapplicable={baseline.name: baseline.obstacle for baseline in config.baselines if baseline.obstacle},
         usage=total_usage([call.usage for call in calls]),
         notes=list(_notes(config, task, arms, calls)),
     )
 
 
 def _arm(
-    task: Task, game: GameSettings, exam: Sequence[Trial], calls: Sequence[CallSummary], learning: Learning | None
+    task: Task,
+    game: GameSettings,
+    exam: Sequence[Trial],
+    calls: Sequence[CallSummary],
+    *,
+    learning: Learning | None = None,
+    training: BaselineTraining | None = None,
 ) -> ArmSummary:
     correct, items = figures.score_matrix(exam)
     outcomes = Counter(trial.outcome for trial in exam)
@@ -63,6 +82,7 @@ def _arm(
         message=figures.message_size(exam),
         usage=total_usage([call.usage for call in calls]),
         learning=learning,
+        training=training,
         samples=figures.samples(exam),
     )
 
@@ -99,6 +119,8 @@ def _round(number: int, trials: Sequence[Trial]) -> RoundSummary:
 def _notes(config: RunConfig, task: Task, arms: dict[str, ArmSummary], calls: Sequence[CallSummary]) -> Iterator[str]:
     if not task.heldout:
         yield f"{task.name} is too small to split, so the exam is on practised items and shows no generalisation."
+    elif "tabular" in arms:
+        yield "tabular has no row for a held-out item, so its exam score is chance at best, by construction."
     if config.game.pairs == 1:
         yield "One pair played, so each interval covers that pair only."
     for name, arm in arms.items():

@@ -17,16 +17,16 @@ MAX_FIELDS = 200
 Kind = Literal["text", "integer", "number", "boolean"]
 
 
-def table_items(table: Table, wanted: Sequence[str] | None) -> tuple[list[FieldSpec], list[Item]]:
-    """The fields and the distinct items. A column that is empty throughout is no field."""
+def table_items(table: Table, wanted: Sequence[str] | None, *, all_closed: bool) -> tuple[list[FieldSpec], list[Item]]:
+    """The fields, and each row's item. A column that is empty throughout is no field."""
     cells = {name: [row[name] for row in table.rows if name in row] for name in _flat_columns(table, wanted)}
     kinds = {name: _kind(column, table.typed) for name, column in cells.items() if column}
     rows = [{name: _composed(row[name]) for name in kinds if name in row} for row in table.rows]
     for name, kind in kinds.items():
         if kind == "number":
             _spell_equal_numbers_alike(rows, name)
-    items = distinct(filter(None, rows), list(kinds))
-    return [_field(name, kind, items) for name, kind in kinds.items()], items
+    items = distinct(rows, [FieldSpec(name=name) for name in kinds])
+    return [_field(name, kind, items, all_closed) for name, kind in kinds.items()], rows
 
 
 def _composed(cell: Any) -> str:
@@ -74,9 +74,9 @@ def _spell_equal_numbers_alike(rows: list[Item], name: str) -> None:
             row[name] = spelling[Decimal(row[name])]
 
 
-def _field(name: str, kind: Kind, items: list[Item]) -> FieldSpec:
+def _field(name: str, kind: Kind, items: list[Item], closed: bool) -> FieldSpec:
     present = [item[name] for item in items if name in item]
     values = set(present)
-    closed = len(values) <= min(MAX_CLOSED_VALUES, len(items) // 2)
+    closed = closed or len(values) <= min(MAX_CLOSED_VALUES, len(items) // 2)
     ordered = sorted(values, key=Decimal) if kind in ("integer", "number") else sorted(values)
     return FieldSpec(name=name, kind=kind, values=tuple(ordered) if closed else (), optional=len(present) < len(items))

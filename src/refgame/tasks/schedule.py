@@ -8,20 +8,14 @@ from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
 from refgame.records.config import GameSettings
 from refgame.records.items import Item, Task
+from refgame.records.numbering import Ints, value_numbers
 from refgame.records.seeds import stream
 from refgame.records.trials import Draw
 
 _EXAMPLE_POOL = 500
-
-
-def value_numbers(items: Sequence[Item], names: Sequence[str]) -> NDArray[np.int32]:
-    """A row an item and a column a field, with equal numbers for equal values."""
-    columns = [np.unique([item.get(name, "") for item in items], return_inverse=True)[1] for name in names]
-    return np.stack(columns, axis=1).astype(np.int32)
 
 
 class _Pool:
@@ -34,7 +28,7 @@ class _Pool:
         self._orders: dict[tuple[str | int, ...], list[int]] = {}
 
     @cached_property
-    def _numbers(self) -> NDArray[np.int32]:
+    def _numbers(self) -> Ints:
         return value_numbers(self._items, self._names)
 
     def draw(self, series: tuple[str | int, ...], index: int) -> Draw:
@@ -85,6 +79,10 @@ class Schedule:
 
     def practice(self, pair: int, round_number: int, trial: int) -> Draw:
         return self._practice.draw(("practice", pair), (round_number - 1) * self._game.round_trials + trial)
+
+    def practised(self, trial: int) -> Draw:
+        """Like the exam, on practice items."""
+        return self._practice.draw(("practised",), trial)
 
     def example_items(self, pair: int, count: int) -> list[Item]:
         """Practice items for worked examples, the same in every arm. Each shows as many new values as it can."""

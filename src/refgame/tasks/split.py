@@ -8,10 +8,10 @@ from refgame.records.seeds import stream
 SMALLEST_SIDE = 4
 
 
-def distinct(items: Iterable[Item], names: Sequence[str]) -> list[Item]:
+def distinct(items: Iterable[Item], fields: Sequence[FieldSpec]) -> list[Item]:
     """Sorted, so that the order of a file's rows or columns changes nothing."""
-    names = sorted(names, key=str.casefold)
-    by_values = {tuple(item.get(name, "") for name in names): item for item in items}
+    names = sorted((field.name for field in fields), key=str.casefold)
+    by_values = {tuple(item.get(name, "") for name in names): item for item in items if item}
     return [by_values[values] for values in sorted(by_values)]
 
 
@@ -34,5 +34,5 @@ def split(
     wanted = max(round(heldout_share * len(items)), smallest_side)
     count = min(wanted, len(spare), len(items) - smallest_side)
     if count < smallest_side:
-        return tuple(shuffled), ()
+        return tuple(items), ()
     return (*needed, *spare[count:]), tuple(spare[:count])

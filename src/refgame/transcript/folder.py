@@ -1,25 +1,32 @@
 """The run folder: its files, and reading them."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+from refgame.records.base import FORMAT_VERSION
 from refgame.records.calls import CallSummary
 from refgame.records.codebook import CodebookVersion
-from refgame.records.config import FORMAT_VERSION, RunConfig
+from refgame.records.config import RunConfig
 from refgame.records.errors import InputError
 from refgame.records.items import Task
+from refgame.records.pictures import Pictures
 from refgame.records.places import read_text
+from refgame.records.training import Generation, TrainConfig
 from refgame.records.trials import Trial
+from refgame.transcript.arrays import load_arrays, save_arrays
 from refgame.transcript.journal import read_calls
-from refgame.transcript.log import read_log
+from refgame.transcript.log import AppendLog, read_log
 
 CONFIG = "config.json"
 TASK = "task.json"
 CALLS = "calls.jsonl"
 TRIALS = "trials.jsonl"
 CODEBOOKS = "codebooks.jsonl"
+TRAINING = "training.jsonl"
+PICTURES = "pictures.npz"
 SUMMARY = "summary.json"
 
 _MAX_DOCUMENT_BYTES = 2**30
@@ -29,22 +36,49 @@ class RunFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
 
-    def create(self, config: RunConfig, task: Task) -> None:
+    def create(self, config: RunConfig | TrainConfig, task: Task, pictures: Pictures | None = None) -> None:
         """The config comes last, since it is what makes a folder a run."""
         self.write(TASK, task.model_dump_json())
+        if pictures:
+            save_arrays(self.path / PICTURES, pictures._asdict())
         self.write_config(config)
 
-    def write_config(self, config: RunConfig) -> None:
+    def write_config(self, config: RunConfig | TrainConfig) -> None:
         self.write(CONFIG, config.model_dump_json(indent=2))
 
-    def config(self) -> RunConfig:
+    def _config_document(self) -> dict[str, Any]:
         if not (self.path / CONFIG).is_file():
             raise InputError(f"{self.path} is not a run folder, as it has no {CONFIG}; name the folder of one run.")
         data = self._document(CONFIG)
         version = data.get("format_version")
         if isinstance(version, int) and version > FORMAT_VERSION:
             raise InputError(f"{self.path} has format version {version}, which is newer than this refgame; upgrade.")
-        return RunConfig.checked(data, self.path / CONFIG)
+        return data
+
+    def is_training(self) -> bool:
+        return self._config_document().get("command") == "train"
+
+    def config(self) -> RunConfig:
+        return RunConfig.checked(self._config_document(), self.path / CONFIG)
+
+    def train_config(self) -> TrainConfig:
+        return TrainConfig.checked(self._config_document(), self.path / CONFIG)
+
+    def pictures(self) -> Pictures:
+        return Pictures(**load_arrays(self.path / PICTURES))
+
+    def checkpoint(self, seed: int) -> Path:
+        return self.path / "agents" / f"neural-{seed}.npz"
+
+    def generations(self) -> Iterator[Generation]:
+        return (record for _, record in read_log(self.path / TRAINING, Generation.model_validate_json))
+
+    def add_generations(self, records: Iterable[Generation]) -> None:
+        present = {(record.learner, record.seed, record.generation) for record in self.generations()}
+        with closing(AppendLog(self.path / TRAINING)) as log:
+            for record in records:
+                if (record.learner, record.seed, record.generation) not in present:
+                    log.append(record.model_dump_json())
 
     def task(self) -> Task:
         return Task.checked(self._document(TASK), self.path / TASK)

@@ -1,6 +1,5 @@
 """Serves a GGUF file from this process: on loopback, behind a random key, with no web page and no log."""
 
-import os
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,6 +11,7 @@ import xllamacpp
 from refgame.models.client import Connection
 from refgame.models.local.weights import gguf_file
 from refgame.records.errors import EndpointError, InputError
+from refgame.records.places import cores
 
 CONTEXT_TOKENS = 8192
 PROMPT_CACHE_MIB = 1024
@@ -34,8 +34,7 @@ def engine_parameters(path: Path, key: str) -> xllamacpp.CommonParams:
     parameters.cache_ram_mib = PROMPT_CACHE_MIB
     # The weights are repacked for the CPU, so a mapped file would be resident twice.
     parameters.load_mode = xllamacpp.llama_load_mode.LLAMA_LOAD_MODE_NONE
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    parameters.cpuparams.n_threads = parameters.cpuparams_batch.n_threads = min(cores, _MOST_THREADS)
+    parameters.cpuparams.n_threads = parameters.cpuparams_batch.n_threads = min(cores(), _MOST_THREADS)
     return parameters
 
 

@@ -1,0 +1,112 @@
+"""One seed's neural senders and receivers in training."""
+
+from typing import Any
+
+import numpy as np
+
+from refgame.agents.neural.loss import Batch, Scene
+from refgame.agents.neural.stepping import Knobs, Team, stepper
+from refgame.agents.neural.trained import Players
+from refgame.records.errors import InputError
+from refgame.records.numbering import Ints
+from refgame.records.training import Pressures
+from refgame.tasks.pressures import Stretch, lessons, pairings, speeds
+
+REPEATS = 4
+"""Messages sampled for each target in a step. They are one another's baseline."""
+
+_DRAWS_PER_CALL = 100_000
+_MOST_STEPS_PER_CALL = 200
+
+
+class NeuralAgents:
+    """Every draw is named by the seed, the generation and the step, so a resumed training goes on exactly."""
+
+    def __init__(self, players: Players, pressures: Pressures, seed: int) -> None:
+        self._players = players
+        self._settings = settings = players.settings
+        self._side = players.world.practice
+        self._pressures = pressures
+        self._seed = seed
+        wanted = max(settings.batch // REPEATS, settings.candidates if settings.answer == "pick" else 1)
+        self._targets = min(wanted, len(self._side.items))
+        self._repeats = max(settings.batch // self._targets, 2)
+        self.batch = self._targets * self._repeats
+        fitting = min(_DRAWS_PER_CALL // self.batch, _MOST_STEPS_PER_CALL)
+        self.longest_stretch = max(fitting // pressures.population, 1)
+        self.senders, self.receivers = self._fresh(0, 0), self._fresh(1, 0)
+
+    def _rng(self, purpose: bytes, *place: int) -> np.random.Generator:
+        return np.random.default_rng([self._seed, *place, *purpose])
+
+    def _fresh(self, role: int, generation: int, step: int = 0) -> Team:
+        rng = self._rng(b"weights", role, generation, step)
+        weights = np.stack([self._players.plans[role].fresh(rng) for _ in range(self._pressures.population)])
+        return Team(weights, np.zeros(len(weights), np.int32), np.zeros_like(weights), np.zeros_like(weights))
+
+    def arrays(self) -> dict[str, Any]:
+        teams = {"sender": self.senders, "receiver": self.receivers}
+        return {f"{role}_{name}": array for role, team in teams.items() for name, array in team._asdict().items()}
+
+    def restore(self, arrays: dict[str, Any], source: object) -> None:
+        if {name: array.shape for name, array in arrays.items()} != {n: a.shape for n, a in self.arrays().items()}:
+            raise InputError(f"{source} holds agents of other sizes than the run's settings; undo the change to them.")
+        self.senders, self.receivers = (
+            Team._make(arrays[f"{role}_{name}"] for name in Team._fields) for role in ("sender", "receiver")
+        )
+
+    def play(self, generation: int, stretch: Stretch) -> int:
+        """Returns the count of successful episodes."""
+        if stretch.resets_receivers:
+            self.receivers = self._fresh(1, generation, stretch.start)
+        rng = self._rng(b"play", generation, stretch.start)
+        senders, receivers = pairings(rng, self._pressures.population, stretch.stop - stretch.start)
+        items = len(self._side.items)
+        per_lap = items // self._targets
+        laps = np.tile(np.arange(items), (-(-len(senders) // per_lap), 1))
+        places = rng.permuted(laps, axis=1)[:, : per_lap * self._targets].reshape(-1, self._targets)[: len(senders)]
+        views = self._side.random_views(np.stack((places, places), axis=1), rng)
+        return self._step(rng, senders, receivers, places, views, None)
+
+    def pass_on(self, generation: int) -> None:
+        """Fresh agents take over. Each sender imitates, and each receiver studies, what passes the bottleneck."""
+        teachers, rng = self.senders.weights, self._rng(b"imitation", generation)
+        self.senders, self.receivers = self._fresh(0, generation), self._fresh(1, generation)
+        for pupil, lesson in enumerate(lessons(self._seed, generation, self._pressures, len(self._side.items))):
+            views = self._side.random_views(lesson.items, rng)
+            messages = self._players.speak(teachers[lesson.teacher], views)
+            for start in range(0, self._settings.imitation_steps, self.longest_stretch):
+                steps = min(self.longest_stretch, self._settings.imitation_steps - start)
+                drawn, who = rng.integers(len(views), size=(steps, self._targets)), np.full(steps, pupil)
+                seen = np.stack((views[drawn], views[drawn]), axis=1)
+                self._step(rng, who, who, lesson.items[drawn], seen, messages[drawn].swapaxes(1, 2))
+
+    def _step(
+        self, rng: np.random.Generator, senders: Ints, receivers: Ints, places: Ints, views: Ints, taught: Ints | None
+    ) -> int:
+        settings, world, steps = self._settings, self._players.world, len(senders)
+        shape = steps, settings.length, self._targets, self._repeats
+        if settings.estimator == "gumbel":
+            dice = -np.log(rng.standard_exponential((*shape, settings.vocabulary), np.float32) + 1e-20)
+        else:
+            dice = rng.random((*shape, 1), np.float32)
+        static = self._players.static(shape, rng) if settings.noise else None
+        if taught is None and self._pressures.generations > 1:
+            taught = np.full(shape[:3], -1)
+        drawn = Batch(senders, receivers, self._side.items[places], views, dice, static, taught)
+        capacity = self.longest_stretch * self._pressures.population
+        batches = Batch._make(None if part is None else _padded(part, capacity) for part in drawn)
+        knobs = Knobs(steps, (settings.lr * speeds(self._pressures)).astype(np.float32), float(settings.entropy))
+        # Neither the length of training nor these rates change the compiled program.
+        compiled = stepper(settings.model_copy(update={"episodes": 1, "lr": 1, "entropy": 0}), self._players.plans)
+        scene = Scene(world.views, world.fields, world.possible)
+        teams, successes = compiled((self.senders, self.receivers), scene, batches, knobs)
+        self.senders, self.receivers = (Team._make(map(np.asarray, team)) for team in teams)
+        return int(successes)
+
+
+def _padded(array: Any, length: int) -> Any:
+    """Every call has the same shapes, so that it is compiled once."""
+    padded = np.zeros((length, *array.shape[1:]), np.float32 if array.dtype.kind == "f" else np.int32)
+    padded[: len(array)] = array
+    return padded

@@ -1,0 +1,97 @@
+"""Agents acting greedily, on numpy."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from refgame.agents.neural import network
+from refgame.agents.neural.network import Array
+from refgame.agents.neural.weights import Blueprint, blueprints
+from refgame.agents.neural.world import Side, World
+from refgame.records.numbering import Floats, Ints
+from refgame.records.training import NeuralSettings, spell
+
+MOST_EXAM_TRIALS = 4096
+_FEWEST_RANDOM_TRIALS = 1000
+_AT_ONCE = 512
+
+
+@dataclass(frozen=True)
+class Players:
+    """Messages are arrays (message, position) of symbol numbers, with only 0 after an end symbol."""
+
+    settings: NeuralSettings
+    world: World
+
+    @cached_property
+    def plans(self) -> tuple[Blueprint, Blueprint]:
+        return blueprints(self.settings, self.world.views.shape[1:], self.world.possible.size)
+
+    def _one_hot(self, symbols: Ints) -> Array:
+        return (symbols[..., None] == np.arange(self.settings.vocabulary)).astype(np.float32)
+
+    def speak(self, sender: Array, views: Ints) -> Ints:
+        weights = self.plans[0].unpack(sender)
+        parts = []
+        for start in range(0, len(views), _AT_ONCE):
+            seen = self.world.views[views[start : start + _AT_ONCE]]
+            symbols = network.speak(weights, seen, self.settings.length, lambda _, s: self._one_hot(s.argmax(-1)))
+            parts.append(np.concatenate(symbols, axis=1).argmax(-1))
+        messages = np.concatenate(parts)
+        return messages * np.cumprod(messages > 0, axis=1) if self.settings.end_symbol else messages
+
+    def spelled(self, messages: Ints) -> list[str]:
+        ends = self.settings.end_symbol
+        return [spell([symbol - ends for symbol in row if symbol >= ends]) for row in messages.tolist()]
+
+    def static(self, shape: Sequence[int], rng: np.random.Generator) -> Ints:
+        """What the channel puts in place of each symbol, or -1."""
+        noisy = rng.random(shape) < self.settings.noise
+        return np.where(noisy, rng.integers(self.settings.vocabulary, size=shape), -1)
+
+    def answer(self, receiver: Array, messages: Ints, candidates: Ints) -> Ints:
+        """For a pick, the place among each trial's candidate views; for a rebuild, each field's value number."""
+        weights = self.plans[1].unpack(receiver)
+        state = network.listen(weights, list(self._one_hot(messages.T)), self.settings.end_symbol)
+        if self.settings.answer == "rebuild":
+            return np.asarray(network.field_scores(weights, state, self.world.possible).argmax(-1))
+        views, places = np.unique(candidates, return_inverse=True)
+        chunks = np.array_split(views, -(-len(views) // _AT_ONCE))
+        encoded = np.concatenate([network.encode(weights, self.world.views[chunk]) for chunk in chunks])
+        scores = [(state * encoded[column]).sum(-1) for column in places.reshape(candidates.shape).T]
+        return np.asarray(np.argmax(scores, axis=0))
+
+    def accuracy(self, senders: Array, receivers: Array, side: Side) -> Floats:
+        """By sender and receiver, through the channel, on trials that are the same for all agents and seeds."""
+        rng, picking = np.random.default_rng(0), self.settings.answer == "pick"
+        exact = not picking and not self.settings.noise and self.world.pictures is None
+        laps = 1 if exact else -(-_FEWEST_RANDOM_TRIALS // len(side.items))
+        targets = np.tile(rng.permutation(len(side.items))[:MOST_EXAM_TRIALS], laps)
+        views, static = side.random_views(targets, rng), self.static((len(targets), self.settings.length), rng)
+        if picking:
+            offered, truth = _candidates(targets, len(side.items), self.settings.candidates, rng)
+            candidates = side.random_views(offered, rng)
+        else:
+            candidates, truth = views, self.world.value_numbers[side.items[targets]]
+        distinct, places = np.unique(views, return_inverse=True)
+        scores = np.zeros((len(senders), len(receivers)))
+        for row, sender in zip(scores, senders, strict=True):
+            heard = np.where(static < 0, self.speak(sender, distinct)[places], static)
+            for column, receiver in enumerate(receivers):
+                right = self.answer(receiver, heard, candidates) == truth
+                row[column] = right.reshape(len(targets), -1).all(axis=1).mean()
+        return scores
+
+
+def _candidates(targets: Ints, items: int, count: int, rng: np.random.Generator) -> tuple[Ints, Ints]:
+    """Distinct random distractors for each target, and the target's random place among them."""
+    count = min(count, items)
+    # Floyd's sampling, for all trials at once: distinct steps from the target around the ring of items.
+    steps = np.zeros((len(targets), count), np.intp)
+    for column, top in enumerate(range(items - count + 1, items), 1):
+        drawn = rng.integers(1, top + 1, len(targets))
+        steps[:, column] = np.where((steps == drawn[:, None]).any(axis=1), top, drawn)
+    steps = rng.permuted(steps, axis=1)
+    return (targets[:, None] + steps) % items, steps.argmin(axis=1)

@@ -1,0 +1,71 @@
+"""An agent's weights as one flat vector, which is what the optimiser steps and a file holds."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from refgame.agents.neural.network import CONVOLUTIONS, Array, Weights
+from refgame.records.training import NeuralSettings
+
+
+@dataclass(frozen=True)
+class Blueprint:
+    shapes: tuple[tuple[str, tuple[int, ...]], ...]
+    lookups: tuple[str, ...]
+    """Matrices whose input is one-hot, and which therefore start at full scale."""
+
+    def unpack(self, flat: Array) -> Weights:
+        weights, start = {}, 0
+        for name, shape in self.shapes:
+            weights[name] = flat[start : (start := start + math.prod(shape))].reshape(shape)
+        return weights
+
+    def pack(self, weights: Weights) -> Array:
+        parts = [weights[name].reshape(-1) for name, _ in self.shapes]
+        return parts[0].__array_namespace__().concatenate(parts)
+
+    def fresh(self, rng: np.random.Generator) -> NDArray[np.float32]:
+        scales = {
+            name: 0.0
+            if len(shape) == 1
+            else _LOOKUP_SCALE
+            if name in self.lookups
+            else _gain(name) / math.sqrt(shape[0])
+            for name, shape in self.shapes
+        }
+        weights = {name: rng.standard_normal(shape, np.float32) * scales[name] for name, shape in self.shapes}
+        return np.asarray(self.pack(weights), np.float32)
+
+
+_LOOKUP_SCALE = 0.5
+
+
+def _gain(name: str) -> float:
+    return math.sqrt(2) if name.startswith("convolution") else 1.0
+
+
+def blueprints(settings: NeuralSettings, view: tuple[int, ...], field_values: int) -> tuple[Blueprint, Blueprint]:
+    """The sender's and the receiver's. `view` is the shape of one item as it is seen."""
+    hidden, vocabulary = settings.hidden, settings.vocabulary
+    encoder = {}
+    if settings.pixels:
+        side, _, channels = view
+        for layer, (kernel, out) in enumerate(CONVOLUTIONS):
+            encoder[f"convolution{layer}"] = (kernel * kernel * channels, out)
+            side, channels = (side - kernel) // 2 + 1, out
+        view = side, side, channels
+    encoder["encoder"] = (math.prod(view), hidden)
+    gru = {"input": (settings.embedding, 3 * hidden), "recurrent": (hidden, 3 * hidden)}
+
+    def blueprint(symbols: int, layers: dict[str, tuple[int, int]]) -> Blueprint:
+        biases = {f"{name}_bias": shape[1:] for name, shape in layers.items()}
+        shapes = {"embedding": (symbols, settings.embedding), **layers, **biases}
+        return Blueprint(tuple(shapes.items()), ("embedding",) if settings.pixels else ("embedding", "encoder"))
+
+    head = encoder if settings.answer == "pick" else {"output": (hidden, field_values)}
+    # The sender's extra symbol is the one that it starts from.
+    return blueprint(vocabulary + 1, encoder | gru | {"output": (hidden, vocabulary)}), blueprint(
+        vocabulary, gru | head
+    )

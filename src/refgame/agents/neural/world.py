@@ -1,0 +1,96 @@
+"""A task as the arrays that neural agents see."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from refgame.records.items import Item, Task
+from refgame.records.numbering import Ints
+from refgame.records.pictures import Pictures
+
+
+def obstacle(task: Task) -> str | None:
+    """Why a network with a fixed set of inputs and outputs cannot play this task."""
+    if names := [field.name for field in task.fields if not field.values]:
+        return f"{', '.join(names)} can take values that practice never shows, which a fixed network cannot name"
+    return None
+
+
+@dataclass(frozen=True)
+class World:
+    """Items are numbered through practice and then held-out. A view is an item's fields, or one picture of it."""
+
+    task: Task
+    pictures: Pictures | None = None
+
+    @cached_property
+    def items(self) -> tuple[Item, ...]:
+        return self.task.practice + self.task.heldout
+
+    @cached_property
+    def values(self) -> list[list[str | None]]:
+        return [[*field.values, *[None] * field.optional] for field in self.task.fields]
+
+    @cached_property
+    def possible(self) -> NDArray[np.float32]:
+        counts = np.array([len(values) for values in self.values])
+        return (np.arange(counts.max()) < counts[:, None]).astype(np.float32)
+
+    @cached_property
+    def value_numbers(self) -> Ints:
+        places = [{value: place for place, value in enumerate(values)} for values in self.values]
+        named = list(zip(self.task.field_names, places, strict=True))
+        return np.array([[place[item.get(name)] for name, place in named] for item in self.items])
+
+    @cached_property
+    def fields(self) -> NDArray[np.float32]:
+        return (self.value_numbers[..., None] == np.arange(self.possible.shape[1])).astype(np.float32)
+
+    @property
+    def views(self) -> NDArray[Any]:
+        return self.fields if self.pictures is None else self.pictures.pixels
+
+    @cached_property
+    def first_views(self) -> Ints:
+        numbers = np.arange(len(self.items))
+        return numbers if self.pictures is None else np.searchsorted(self.pictures.items, numbers)
+
+    @cached_property
+    def practice(self) -> "Side":
+        return self._side(heldout=False)
+
+    @cached_property
+    def heldout(self) -> "Side":
+        return self._side(heldout=True)
+
+    def _side(self, *, heldout: bool) -> "Side":
+        if self.pictures is None:
+            shown = np.arange(len(self.items))
+            (views,) = np.nonzero((shown >= len(self.task.practice)) == heldout)
+        else:
+            shown, (views,) = self.pictures.items, np.nonzero(self.pictures.heldout == heldout)
+        return Side(views, *np.unique(shown[views], return_index=True, return_counts=True))
+
+    def item(self, numbers: Ints) -> Item:
+        """The item with these value numbers."""
+        values = (self.values[field][number] for field, number in enumerate(numbers))
+        return {name: value for name, value in zip(self.task.field_names, values, strict=True) if value is not None}
+
+
+@dataclass(frozen=True)
+class Side:
+    """One side of the split. Views are grouped by item."""
+
+    views: Ints
+    items: Ints
+    first_view: Ints
+    view_count: Ints
+
+    def random_views(self, places: Ints, rng: np.random.Generator) -> Ints:
+        """A view of each of the items at these places in `items`."""
+        if len(self.views) == len(self.items):
+            return self.views[places]
+        return self.views[self.first_view[places] + rng.integers(self.view_count[places])]

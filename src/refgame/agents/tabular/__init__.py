@@ -1,0 +1,1 @@
+"""Agents that are tables: a row for each meaning or message, for many seeds at once."""

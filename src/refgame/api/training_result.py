@@ -1,0 +1,74 @@
+"""What `train` returns, and how a training run is played to its end."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from refgame.agents.baseline_pairs import BaselinePair
+from refgame.api.frames import frame
+from refgame.api.stopping import resumable
+from refgame.games.training.run import train_seeds, trained_pair
+from refgame.records.errors import InputError
+from refgame.records.items import Task
+from refgame.records.progress import Progress
+from refgame.records.training import TrainConfig
+from refgame.records.training_summary import TrainingSummary
+from refgame.report.terminal import show
+from refgame.report.training import training
+from refgame.scoring.training import summarise_training
+from refgame.transcript.folder import SUMMARY, RunFolder
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+
+@dataclass(frozen=True, repr=False)
+class Training:
+    folder: Path
+    summary: TrainingSummary
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"folder": str(self.folder), **self.summary.model_dump(mode="json")}
+
+    @property
+    def runs(self) -> "DataFrame":
+        """A row a seed."""
+        return frame([run.model_dump(exclude={"curve", "generations"}) for run in self.summary.runs]).set_index("seed")
+
+    @property
+    def generations(self) -> "DataFrame":
+        """A row for each generation of each seed."""
+        shown = {"generation", "episodes", "accuracy", "heldout_accuracy", "topsim"}
+        runs = self.summary.runs
+        return frame([{"seed": r.seed, **g.model_dump(include=shown)} for r in runs for g in r.generations or [r]])
+
+    @property
+    def curves(self) -> "DataFrame":
+        """A row for each point of each learning curve."""
+        played = [(run.seed, each) for run in self.summary.runs for each in run.generations or [run]]
+        return frame([{"seed": seed, "generation": g.generation, **dict(p)} for seed, g in played for p in g.curve])
+
+    def pair(self, seed: int) -> BaselinePair:
+        """That seed's trained pair, with `send(item)` and `answer(message, candidates)`."""
+        folder = RunFolder(self.folder)
+        records = [record for record in folder.generations() if record.seed == seed]
+        if not records:
+            raise InputError(f"{self.folder} has no seed {seed}; its seeds start at {self.summary.runs[0].seed}.")
+        return trained_pair(self.summary.settings, records[-1], folder.task(), folder)
+
+    def show(self) -> None:
+        show(training(self.summary), self.folder)
+
+    def __repr__(self) -> str:
+        summary = self.summary
+        return f"<Training in {self.folder}: {len(summary.runs)} seeds, accuracy {summary.overall.accuracy.value:.0%}>"
+
+
+def finish_training(folder: RunFolder, config: TrainConfig, task: Task, progress: Progress) -> Training:
+    """The caller holds the folder's lock."""
+    with resumable(folder):
+        if sum(1 for _ in folder.generations()) < config.seeds * config.pressures.generations:
+            train_seeds(config.settings, config.pressures, config.all_seeds, task, folder, progress)
+        summary = summarise_training(folder)
+        folder.write(SUMMARY, summary.model_dump_json())
+    return Training(folder.path, summary)

@@ -1,0 +1,1 @@
+"""Training from reward alone, generation by generation."""

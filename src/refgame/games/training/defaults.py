@@ -1,0 +1,48 @@
+"""Settings that suit a task, and why a learner cannot play one."""
+
+import math
+from typing import Any
+
+from refgame.records.items import Task
+
+MOST_TABLE_ENTRIES = 16_000_000
+
+_EPISODES_PER_ENTRY = 160  # 4,000 for five meanings and five messages
+_MOST_BATCHED_EPISODES = 30_000_000
+_MOST_SINGLE_EPISODES = 200_000
+
+
+def tabular_defaults(task: Task, rule: str, messages: int | None) -> dict[str, Any]:
+    meanings = len(task.practice)
+    messages = meanings if messages is None else messages
+    batched = rule == "q" and meanings > 10
+    episodes = max(_EPISODES_PER_ENTRY * meanings * messages, 4000)
+    return {
+        "rule": rule,
+        "messages": messages,
+        "episodes": min(episodes, _MOST_BATCHED_EPISODES if batched else _MOST_SINGLE_EPISODES),
+        "batch": 4 * meanings if batched else 1,
+    }
+
+
+def tabular_obstacle(task: Task, messages: int, population: int = 1) -> str | None:
+    if (entries := len(task.practice) * messages * population) > MOST_TABLE_ENTRIES:
+        return f"its tables would need {entries:,} entries, and the limit is {MOST_TABLE_ENTRIES:,}"
+    return None
+
+
+def neural_defaults(task: Task, *, pixels: bool = False) -> dict[str, Any]:
+    """A channel with room to spare, which is what lets learning succeed."""
+    vocabulary = 16
+    combinations = sum(math.log(len(field.values) + field.optional, vocabulary) for field in task.fields)
+    return {
+        "answer": task.default_answer,
+        "vocabulary": vocabulary,
+        "length": min(math.ceil(combinations) + 1, 32),
+        "entropy": 0.05,
+        "lr": 0.003,
+        "batch": 256,
+        "episodes": 300_000,
+        "imitation_steps": 100,
+        "pixels": pixels,
+    }

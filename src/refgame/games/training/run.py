@@ -1,0 +1,46 @@
+"""Trains either kind of learner into a run folder, and brings its pairs back out."""
+
+from collections.abc import Sequence
+
+from refgame.agents.baseline_pairs import BaselinePair, NeuralPair, TabularPair
+from refgame.agents.neural.trained import Players
+from refgame.agents.neural.world import World
+from refgame.games.training.tabular import train_tabular
+from refgame.records.items import Task
+from refgame.records.progress import Progress
+from refgame.records.training import Generation, LearnerSettings, NeuralSettings, Pressures
+from refgame.transcript.checkpoint import load_checkpoint
+from refgame.transcript.folder import RunFolder
+
+
+def _players(settings: NeuralSettings, task: Task, folder: RunFolder) -> Players:
+    return Players(settings, World(task, folder.pictures() if settings.pixels else None))
+
+
+def train_seeds(
+    settings: LearnerSettings,
+    pressures: Pressures,
+    seeds: Sequence[int],
+    task: Task,
+    folder: RunFolder,
+    progress: Progress,
+) -> list[Generation]:
+    try:
+        if settings.learner == "tabular":
+            records = train_tabular(settings, pressures, len(task.practice), seeds, progress)
+        else:
+            from refgame.games.training.neural import train_neural  # imports JAX
+
+            records = train_neural(_players(settings, task, folder), pressures, seeds, folder, progress)
+    finally:
+        progress.stop()
+    folder.add_generations(records)
+    return records
+
+
+def trained_pair(settings: LearnerSettings, last: Generation, task: Task, folder: RunFolder) -> BaselinePair:
+    """The first sender and receiver of a seed's last generation."""
+    if settings.learner == "tabular":
+        return TabularPair(task, last)
+    _, arrays = load_checkpoint(folder.checkpoint(last.seed))
+    return NeuralPair(_players(settings, task, folder), arrays["sender_weights"][0], arrays["receiver_weights"][0])

@@ -1,0 +1,31 @@
+"""Structure metrics in the terminal."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from rich.console import RenderableType
+
+from refgame.records.structure import Method, Structure
+from refgame.report.terminal import table
+from refgame.report.text import inert, number
+
+
+def structure_tables(
+    overall: Structure, groups: Mapping[str, Structure], method: Method, notes: Sequence[str]
+) -> Iterator[RenderableType]:
+    rows = [*groups.items(), ("all rows", overall)]
+    made = table("", "messages", "topsim", "p", "posdis", "bosdis", "entropy", "mutual\ninformation", "collisions")
+    for name, row in rows:
+        figures = row.topsim, row.topsim_p_value, row.posdis, row.bosdis, row.entropy_bits, row.mutual_information_bits
+        made.add_row(inert(name), f"{row.messages:,}", *(number(f, 3, "-") for f in figures), f"{row.collisions:,}")
+    yield made
+    yield (
+        f"\ntopsim is the {method.correlation.title()} correlation of {method.meaning_distance} distance on meanings "
+        f"with {method.message_distance} distance on messages. Entropy and information are in bits."
+    )
+    if method.permutations:
+        yield f"p is from {method.permutations:,} random dealings of the messages to the meanings."
+    if sampled := overall.topsim_sampled_pairs:
+        yield f"With this many distinct rows, topsim is estimated from a sample of {sampled:,} pairs."
+    reasons = dict.fromkeys(reason for _, row in rows for reason in row.undefined.items())
+    yield from (f"{figure} is undefined where {reason}." for figure, reason in reasons)
+    yield from map(inert, notes)
