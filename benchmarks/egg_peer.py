@@ -40,7 +40,8 @@ def train(job):
     inputs = functional.one_hot(labels, job["values"]).flatten(1).float()
     batches = [(inputs[rows], labels[rows]) for rows in torch.randint(len(labels), (25, job["batch"]))]
     game = build_game(job)
-    trainer = core.Trainer(game, core.build_optimizer(game.parameters()), batches, [(inputs, labels)], callbacks=[])
+    optimizer = core.build_optimizer(game.parameters())
+    trainer = core.Trainer(game, optimizer, batches, validation_data=[(inputs, labels)], callbacks=[])
     trainer.train_epoch()  # warm
     started, episodes, accuracy = time.perf_counter(), 0, 0.0
     while episodes < job["episodes"] and accuracy < job.get("stop_at", 2):

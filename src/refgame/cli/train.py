@@ -22,7 +22,7 @@ def train(
     seeds: Annotated[int, count("Independent runs.")] = 1,
     seed: Annotated[int, count("The first run's seed.")] = 0,
     episodes: Annotated[int | None, count("For each agent in each generation.  [default: by task]")] = None,
-    lr: Annotated[float | None, _amount("Learning rate.  [default: tabular 0.15, neural 0.003]")] = None,
+    lr: Annotated[float | None, _amount("Learning rate.  [default: tabular 0.15, neural 0.005, pixels 0.002]")] = None,
     batch: Annotated[int | None, count("Episodes between updates.  [default: by learner and task]")] = None,
     population: Annotated[int, count("Senders, and as many receivers, paired at random.")] = 1,
     speed_spread: Annotated[float, _amount("The fastest agent's learning rate over the slowest's.")] = 1.0,
@@ -44,7 +44,7 @@ def train(
     length: Annotated[int | None, count("Neural: symbols in a message.  [default: by task]")] = None,
     end_symbol: Annotated[bool, Option("--end-symbol", help="Neural: let a message end early.")] = False,
     length_cost: Annotated[float | None, _amount("Neural: loss for each symbol sent.  [default: 0]")] = None,
-    entropy: Annotated[float | None, _amount("Neural: the sender's entropy bonus.  [default: 0.05]")] = None,
+    entropy: Annotated[float | None, _amount("Neural: the sender's entropy bonus.  [default: 0.1]")] = None,
     noise: Annotated[float | None, _amount("Neural: the chance that a symbol is replaced.  [default: 0]")] = None,
     estimator: Annotated[
         Literal["reinforce", "gumbel"] | None, Option(help="Neural: how the sender learns.  [default: reinforce]")

@@ -15,11 +15,10 @@ def inert(text: str, limit: int | None = None) -> str:
 
 
 def percent(share: float) -> str:
-    """Never rounded to none or all."""
-    rounded = f"{share:.0%}"
-    if rounded in ("0%", "100%") and share not in (0, 1):
+    """With a decimal near none and all, and never rounded to either."""
+    if 0 < min(share, 1 - share) < 0.02:
         return f"{min(max(share, 0.001), 0.999):.1%}"
-    return rounded
+    return f"{share:.0%}"
 
 
 def span(estimate: Estimate) -> str:

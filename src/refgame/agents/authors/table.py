@@ -60,7 +60,7 @@ class TableAuthor(Author):
 
     async def _tell_collisions(self, version: int, codebook: Codebook, field: str) -> Codebook:
         for _ in range(_COLLISION_TRIES):
-            values = [code.meaning for group in codebook.collisions() for code in group[1:] if code.field == field]
+            values = [code.meaning for group in codebook.collisions() for code in group if code.field == field]
             if not values:
                 break
             codebook = await self._ask_codes(version, codebook, field, values, "are also used for other values")

@@ -85,14 +85,14 @@ class NeuralAgents:
         self, rng: np.random.Generator, senders: Ints, receivers: Ints, places: Ints, views: Ints, taught: Ints | None
     ) -> int:
         settings, world, steps = self._settings, self._players.world, len(senders)
-        shape = steps, settings.length, self._targets, self._repeats
+        symbols, episodes = (steps, settings.length), (self._repeats, self._targets)
         if settings.estimator == "gumbel":
-            dice = -np.log(rng.standard_exponential((*shape, settings.vocabulary), np.float32) + 1e-20)
+            dice = -np.log(rng.standard_exponential((*symbols, settings.vocabulary, *episodes), np.float32) + 1e-20)
         else:
-            dice = rng.random((*shape, 1), np.float32)
-        static = self._players.static(shape, rng) if settings.noise else None
+            dice = rng.random((*symbols, 1, *episodes), np.float32)
+        static = self._players.static((*symbols, *episodes), rng) if settings.noise else None
         if taught is None and self._pressures.generations > 1:
-            taught = np.full(shape[:3], -1)
+            taught = np.full((*symbols, self._targets), -1)
         drawn = Batch(senders, receivers, self._side.items[places], views, dice, static, taught)
         capacity = self.longest_stretch * self._pressures.population
         batches = Batch._make(None if part is None else _padded(part, capacity) for part in drawn)

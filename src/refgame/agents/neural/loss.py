@@ -19,9 +19,9 @@ class Batch(NamedTuple):
     views: Array
     """(role, item): which view of each item the sender and the receiver see."""
     dice: Array
-    """(position, item, repeat, 1) uniform draws, or (..., vocabulary) Gumbel noise."""
+    """(position, 1, repeat, item) uniform draws, or (position, vocabulary, repeat, item) Gumbel noise."""
     static: Array | None
-    """(position, item, repeat): the symbol that the channel puts in, or -1."""
+    """(position, repeat, item): the symbol that the channel puts in, or -1."""
     taught: Array | None
     """(position, item): the symbols to imitate, or -1 in play."""
 
@@ -43,27 +43,22 @@ def loss(
     log_chances: list[Array] = []
 
     def choose(position: int, logits: Array) -> Array:
-        log_chances.append(jax.nn.log_softmax(logits))
+        log_chances.append(jax.nn.log_softmax(logits, axis=0))
         symbol = _sample(settings, log_chances[-1], batch.dice[position])
-        if batch.taught is None:
-            return symbol
-        taught = batch.taught[position][:, None, None]
-        return jnp.where(taught < 0, symbol, taught == jnp.arange(settings.vocabulary))
+        return symbol if batch.taught is None else _replaced(symbol, batch.taught[position][None])
 
     sent = network.speak(sender, scene.views[batch.views[0]], settings.length, choose)
     going = network.still_open(sent, settings.end_symbol)
-    state = network.listen(receiver, _through_channel(settings, sent, going, batch.static), settings.end_symbol)
+    heard = sent if batch.static is None else list(map(_through_channel, sent, going, batch.static))
+    state = network.listen(receiver, heard, settings.end_symbol)
     cost, correct = (_pick if settings.answer == "pick" else _rebuild)(settings, receiver, state, scene, batch)
     if settings.end_symbol:
-        cost += (
-            settings.length_cost
-            * sum(on * (1 - symbol[..., :1]) for on, symbol in zip(going, sent, strict=True))[..., 0]
-        )
+        cost += settings.length_cost * sum(on * (1 - symbol[0]) for on, symbol in zip(going, sent, strict=True))
 
     fixed = jax.lax.stop_gradient
     positions = list(zip(fixed(going), fixed(sent), log_chances, strict=True))
-    log_chance = sum(on * symbol * logs for on, symbol, logs in positions).sum(-1)
-    entropy = -sum((on * jnp.exp(logs) * logs).sum(-1).mean() for on, _, logs in positions) / settings.length
+    log_chance: Array = sum((on * symbol * logs).sum(0) for on, symbol, logs in positions)
+    entropy = -sum((on * jnp.exp(logs) * logs).sum(0).mean() for on, _, logs in positions) / settings.length
     own = -entropy_weight * entropy
     if settings.estimator == "reinforce":
         own += (_excess(fixed(cost)) * log_chance).mean()
@@ -74,51 +69,44 @@ def loss(
 
 def _sample(settings: NeuralSettings, log_chances: Array, dice: Array) -> Array:
     if settings.estimator == "gumbel":
-        soft = jax.nn.softmax((log_chances + dice) / settings.temperature)
-        return jax.nn.one_hot(soft.argmax(-1), settings.vocabulary) + soft - jax.lax.stop_gradient(soft)
-    chances = jnp.exp(jax.lax.stop_gradient(log_chances))
-    below = chances @ jnp.tri(settings.vocabulary, k=-1).T  # a product is much quicker than a running sum here
-    return jax.nn.one_hot((below <= dice).sum(-1) - 1, settings.vocabulary)
+        soft = jax.nn.softmax((log_chances + dice) / settings.temperature, axis=0)
+        return jax.nn.one_hot(soft.argmax(0), settings.vocabulary, axis=0) + soft - jax.lax.stop_gradient(soft)
+    # A product with a triangle of ones is much quicker here than a running sum.
+    below = jnp.tensordot(jnp.tri(settings.vocabulary, k=-1), jnp.exp(jax.lax.stop_gradient(log_chances)), 1)
+    return jax.nn.one_hot((below <= dice).sum(0) - 1, settings.vocabulary, axis=0)
 
 
-def _through_channel(
-    settings: NeuralSettings, sent: list[Array], going: list[Array], static: Array | None
-) -> list[Array]:
-    if static is None:
-        return sent
-    symbols = jnp.arange(settings.vocabulary)
-    # Where noise hides the end of a message, silence follows, not what the sender would have gone on to say.
-    spoken = (on * symbol + (1 - on) * (symbols == 0) for on, symbol in zip(going, sent, strict=True))
-    return [
-        jnp.where(put[..., None] < 0, symbol, put[..., None] == symbols)
-        for put, symbol in zip(static, spoken, strict=True)
-    ]
+def _replaced(symbol: Array, numbers: Array) -> Array:
+    """The symbol with each of these numbers, except where that is -1."""
+    return jnp.where(numbers < 0, symbol, jax.nn.one_hot(numbers, len(symbol), axis=0))
+
+
+def _through_channel(symbol: Array, going: Array, static: Array) -> Array:
+    """Where noise hides the end of a message, silence follows, not what the sender would have gone on to say."""
+    return _replaced((going * symbol).at[0].add(1 - going), static)
 
 
 def _excess(cost: Array) -> Array:
     """How much worse each episode went than the other repeats of its item, which are its baseline."""
-    excess = cost - cost.mean(axis=1, keepdims=True)
-    return excess * cost.shape[1] / (cost.shape[1] - 1)
+    return (cost - cost.mean(0)) * len(cost) / (len(cost) - 1)
 
 
 def _cross_entropy(scores: Array, truth: Array) -> tuple[Array, Array]:
-    shifted = scores - jax.lax.stop_gradient(scores.max(-1, keepdims=True))
-    true = (shifted * truth).sum(-1)
-    return jnp.log(jnp.exp(shifted).sum(-1)) - true, true == 0
+    shifted = scores - jax.lax.stop_gradient(scores.max(0))
+    true = (shifted * truth).sum(0)
+    return jnp.log(jnp.exp(shifted).sum(0)) - true, true == 0
 
 
-def _rebuild(
-    settings: NeuralSettings, weights: Weights, state: Array, scene: Scene, batch: Batch
-) -> tuple[Array, Array]:
+def _rebuild(settings: NeuralSettings, weights: Weights, state: Array, scene: Scene, batch: Batch) -> tuple[Array, Array]:
     scores = network.field_scores(weights, state, scene.possible)
-    cost, correct = _cross_entropy(scores, scene.fields[batch.items][:, None])
-    return cost.mean(-1), correct.all(-1)
+    cost, correct = _cross_entropy(scores, scene.fields[batch.items].T[:, :, None])
+    return cost.mean(0), correct.all(0)
 
 
 def _pick(settings: NeuralSettings, weights: Weights, state: Array, scene: Scene, batch: Batch) -> tuple[Array, Array]:
     """The distractors of an item are those that follow it in the batch."""
     place = jnp.arange(len(batch.items))
-    ahead = (place - place[:, None]) % len(place)
+    ahead = (place[:, None] - place) % len(place)
     offered = (ahead == 0) | ((ahead < settings.candidates) & (batch.items != batch.items[:, None]))
     scores = network.candidate_scores(weights, state, scene.views[batch.views[1]])
     return _cross_entropy(jnp.where(offered[:, None], scores, -1e9), (ahead == 0)[:, None])

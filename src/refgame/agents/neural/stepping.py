@@ -14,6 +14,7 @@ from refgame.records.places import cache_folder
 from refgame.records.training import NeuralSettings
 
 _ADAM = optax.scale_by_adam()
+_ON_A_CPU = {"xla_cpu_multi_thread_eigen": False, "xla_cpu_prefer_vector_width": 512}
 
 
 class Team(NamedTuple):
@@ -60,10 +61,8 @@ def stepper(settings: NeuralSettings, plans: tuple[Blueprint, Blueprint]) -> Ste
 
         return jax.lax.fori_loop(0, knobs.steps, step, (teams, 0))
 
-    return jax.jit(run, compiler_options=OPTIONS)
+    return jax.jit(run, compiler_options=_ON_A_CPU)
 
-
-OPTIONS = {"xla_cpu_multi_thread_eigen": False}
 
 
 def _updated(team: Team, who: Array, gradient: Array, rate: Array) -> Team:

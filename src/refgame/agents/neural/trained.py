@@ -30,15 +30,15 @@ class Players:
         return blueprints(self.settings, self.world.views.shape[1:], self.world.possible.size)
 
     def _one_hot(self, symbols: Ints) -> Array:
-        return (symbols[..., None] == np.arange(self.settings.vocabulary)).astype(np.float32)
+        return np.equal.outer(np.arange(self.settings.vocabulary), symbols).astype(np.float32)
 
     def speak(self, sender: Array, views: Ints) -> Ints:
         weights = self.plans[0].unpack(sender)
         parts = []
         for start in range(0, len(views), _AT_ONCE):
             seen = self.world.views[views[start : start + _AT_ONCE]]
-            symbols = network.speak(weights, seen, self.settings.length, lambda _, s: self._one_hot(s.argmax(-1)))
-            parts.append(np.concatenate(symbols, axis=1).argmax(-1))
+            symbols = network.speak(weights, seen, self.settings.length, lambda _, s: self._one_hot(s.argmax(0)))
+            parts.append(np.concatenate(symbols, axis=1).argmax(0).T)
         messages = np.concatenate(parts)
         return messages * np.cumprod(messages > 0, axis=1) if self.settings.end_symbol else messages
 
@@ -54,13 +54,13 @@ class Players:
     def answer(self, receiver: Array, messages: Ints, candidates: Ints) -> Ints:
         """For a pick, the place among each trial's candidate views; for a rebuild, each field's value number."""
         weights = self.plans[1].unpack(receiver)
-        state = network.listen(weights, list(self._one_hot(messages.T)), self.settings.end_symbol)
+        state = network.listen(weights, list(map(self._one_hot, messages.T)), self.settings.end_symbol)
         if self.settings.answer == "rebuild":
-            return np.asarray(network.field_scores(weights, state, self.world.possible).argmax(-1))
+            return np.asarray(network.field_scores(weights, state, self.world.possible).argmax(0).T)
         views, places = np.unique(candidates, return_inverse=True)
         chunks = np.array_split(views, -(-len(views) // _AT_ONCE))
-        encoded = np.concatenate([network.encode(weights, self.world.views[chunk]) for chunk in chunks])
-        scores = [(state * encoded[column]).sum(-1) for column in places.reshape(candidates.shape).T]
+        encoded = np.concatenate([network.encode(weights, self.world.views[chunk]) for chunk in chunks], axis=1)
+        scores = [(state * encoded[:, column]).sum(0) for column in places.reshape(candidates.shape).T]
         return np.asarray(np.argmax(scores, axis=0))
 
     def accuracy(self, senders: Array, receivers: Array, side: Side) -> Floats:

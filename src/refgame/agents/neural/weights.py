@@ -32,7 +32,7 @@ class Blueprint:
             if len(shape) == 1
             else _LOOKUP_SCALE
             if name in self.lookups
-            else _gain(name) / math.sqrt(shape[0])
+            else _gain(name) / math.sqrt(shape[1])
             for name, shape in self.shapes
         }
         weights = {name: rng.standard_normal(shape, np.float32) * scales[name] for name, shape in self.shapes}
@@ -53,19 +53,19 @@ def blueprints(settings: NeuralSettings, view: tuple[int, ...], field_values: in
     if settings.pixels:
         side, _, channels = view
         for layer, (kernel, out) in enumerate(CONVOLUTIONS):
-            encoder[f"convolution{layer}"] = (kernel * kernel * channels, out)
+            encoder[f"convolution{layer}"] = (out, kernel * kernel * channels)
             side, channels = (side - kernel) // 2 + 1, out
         view = side, side, channels
-    encoder["encoder"] = (math.prod(view), hidden)
-    gru = {"input": (settings.embedding, 3 * hidden), "recurrent": (hidden, 3 * hidden)}
+    encoder["encoder"] = (hidden, math.prod(view))
+    gru = {"input": (3 * hidden, settings.embedding), "recurrent": (3 * hidden, hidden)}
 
     def blueprint(symbols: int, layers: dict[str, tuple[int, int]]) -> Blueprint:
-        biases = {f"{name}_bias": shape[1:] for name, shape in layers.items()}
-        shapes = {"embedding": (symbols, settings.embedding), **layers, **biases}
+        biases = {f"{name}_bias": shape[:1] for name, shape in layers.items()}
+        shapes = {"embedding": (settings.embedding, symbols), **layers, **biases}
         return Blueprint(tuple(shapes.items()), ("embedding",) if settings.pixels else ("embedding", "encoder"))
 
-    head = encoder if settings.answer == "pick" else {"output": (hidden, field_values)}
+    head = encoder if settings.answer == "pick" else {"output": (field_values, hidden)}
     # The sender's extra symbol is the one that it starts from.
-    return blueprint(vocabulary + 1, encoder | gru | {"output": (hidden, vocabulary)}), blueprint(
+    return blueprint(vocabulary + 1, encoder | gru | {"output": (vocabulary, hidden)}), blueprint(
         vocabulary, gru | head
     )

@@ -59,7 +59,10 @@ class TabularAgents:
 
         def by_turn(values: Any) -> Any:
             """Plain numbers where a turn is one episode, since they are much quicker than arrays of one."""
-            values = np.broadcast_to(values, shape).reshape(turns, -1)
+            if np.ndim(values) == 0:
+                return [float(values)] * turns
+            values = np.broadcast_to(values, shape)
+            values = values[:, 0] if settings.batch == 1 else values.reshape(turns, -1)
             return values.ravel().tolist() if values.size == turns else values
 
         rewards = []
@@ -80,7 +83,7 @@ class TabularAgents:
             self._senders.learn(reward, sender_rate)
             self._receivers.learn(reward, receiver_rate)
             rewards.append(reward)
-        return np.asarray(np.reshape(rewards, shape).sum(axis=(0, 1)))
+        return np.asarray(np.add.reduce(np.reshape(rewards, (-1, shape[2])).view(np.uint8), 0, np.int32))
 
     def _partners(self, steps: int) -> tuple[Any, Any]:
         """Which sender and receiver play, by turn, episode of the batch, and seed."""

@@ -3,6 +3,7 @@
 `rows`, `draws` and the rest have an entry for each episode that is played at once.
 """
 
+from collections.abc import Callable
 from typing import Any, Protocol
 
 import numpy as np
@@ -29,32 +30,42 @@ class Table(Protocol):
     def greedy(self) -> Ints: ...
 
 
+def _count_by_seed(passed: Any) -> Any:
+    return np.add.reduce(passed.view(np.uint8), 0, np.uint8 if len(passed) < 256 else np.intp).astype(np.intp)
+
+
 class ProbabilityTable:
     """The chosen entry p grows by `lr * (r - 0.5) * (1 - p)`; its row is then floored and renormalised.
 
     Rows are stored as columns, which keeps every operation a long loop over seeds. With a single seed the
-    arguments are plain numbers, and the same lines work on a view.
+    arguments are plain numbers, and the same lines work on one row.
     """
 
     def __init__(self, rows: int, entries: int, seeds: int) -> None:
         self._table = np.full((entries, rows), 1 / entries)
         self._ones = np.ones(entries)
+        # For short rows, a product with a triangle of ones is a much quicker running sum.
+        self._running_sums = np.tri(entries)[:-1].dot if entries <= 32 else lambda rows: rows[:-1].cumsum(axis=0)
+        self._starts = (np.arange(entries) * rows).reshape(-1, *[1] * (seeds > 1))
+        self._flat = self._table.ravel()
+        self._count: Callable[[Any], Any] = np.count_nonzero if seeds == 1 else _count_by_seed
+        self._floor = np.full((entries, seeds), FLOOR).squeeze(axis=() if seeds > 1 else 1)  # quicker than a scalar
         self._seeds = seeds
         self._places = np.arange(seeds) if seeds > 1 else 0
 
     def choose(self, rows: Any, draws: Any, elapsed: float) -> Any:
-        self._rows = rows
-        self._chances = chances = self._table.take(rows, axis=1)
-        self._chosen = (np.add.accumulate(chances[:-1]) <= draws).sum(axis=0)
+        self._entries = self._starts + rows
+        self._chances = chances = self._flat.take(self._entries, mode="wrap")  # no bounds to check
+        self._chosen = self._count(self._running_sums(chances) <= draws)
         return self._chosen
 
     def learn(self, rewards: Any, rates: Any) -> None:
         chances, flat, place = self._chances, self._chances.ravel(), self._chosen * self._seeds + self._places
         chosen = flat[place]
         flat[place] = chosen + (rewards - 0.5) * rates * (1 - chosen)
-        np.maximum(chances, FLOOR, out=chances)
-        chances /= self._ones.dot(chances)
-        self._table[:, self._rows] = chances
+        np.maximum(chances, self._floor, out=chances)
+        chances *= 1 / self._ones.dot(chances)
+        self._flat[self._entries] = chances
 
     def teach(self, rows: Ints, entries: Ints) -> None:
         self._table[:, rows] *= 0.1

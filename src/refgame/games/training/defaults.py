@@ -39,10 +39,10 @@ def neural_defaults(task: Task, *, pixels: bool = False) -> dict[str, Any]:
         "answer": task.default_answer,
         "vocabulary": vocabulary,
         "length": min(math.ceil(combinations) + 1, 32),
-        "entropy": 0.05,
-        "lr": 0.003,
+        "entropy": 0.1,
+        "lr": 0.002 if pixels else 0.005,
         "batch": 256,
-        "episodes": 300_000,
+        "episodes": min(max(1000 * len(task.practice), 100_000), 1_000_000),
         "imitation_steps": 100,
         "pixels": pixels,
     }
