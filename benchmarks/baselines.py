@@ -8,7 +8,6 @@ EGG's interpreter needs PyTorch and the rest of what EGG imports.
 import argparse
 import json
 import os
-
 import subprocess
 import sys
 import tempfile
@@ -17,7 +16,6 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
-
 from measuring import measured_process
 
 import refgame
@@ -137,7 +135,9 @@ def topsim(options):
     report("topsim of 3,000 messages", peer["seconds"], fastest(ours), "s", lower_is_better=True)
 
     with tempfile.TemporaryDirectory() as scratch:
-        rows = (f"{','.join(map(str, a))},{''.join(map(str, b))}" for a, b in zip(*noisy_language(100_000), strict=True))
+        rows = (
+            f"{','.join(map(str, a))},{''.join(map(str, b))}" for a, b in zip(*noisy_language(100_000), strict=True)
+        )
         Path(scratch, "t.csv").write_text("\n".join(["a,b,c,d,e,f,message", *rows]))
         arguments = ["-m", "refgame", "score", f"{scratch}/t.csv", "--message=message", "--meaning=a,b,c,d,e,f"]
         seconds, megabytes = measured_process([sys.executable, *arguments])

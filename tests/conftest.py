@@ -9,6 +9,7 @@ from hypothesis import HealthCheck, settings
 from support import Endpoint, serve
 
 GUARD = Path(__file__).parent / "loopback_only"
+os.environ["JAX_ENABLE_COMPILATION_CACHE"] = "false"  # it would outlive the folder of the test that opened it
 runpy.run_path(str(GUARD / "sitecustomize.py"))
 
 settings.register_profile(

@@ -67,7 +67,12 @@ def test_a_table_gives_fields_and_pictures_follow_their_items():
 
 @pytest.mark.parametrize(
     ("mode", "colour", "expected"),
-    [("RGBA", (9, 9, 9, 0), [255] * 3), ("L", 100, [100] * 3), ("I;16", 0x6400, [100] * 3), ("RGB", "red", [255, 0, 0])],
+    [
+        ("RGBA", (9, 9, 9, 0), [255] * 3),
+        ("L", 100, [100] * 3),
+        ("I;16", 0x6400, [100] * 3),
+        ("RGB", "red", [255, 0, 0]),
+    ],
 )
 def test_any_picture_becomes_a_padded_rgb_square(mode, colour, expected):
     save("p.png", colour, (80, 40), mode)

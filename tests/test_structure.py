@@ -44,7 +44,9 @@ def information(one, other):
 
 
 def mean_gap(parts, fields):
-    ranked = [(sorted(information(part, field) for field in fields), bits(part)) for part in parts if len(set(part)) > 1]
+    ranked = [
+        (sorted(information(part, field) for field in fields), bits(part)) for part in parts if len(set(part)) > 1
+    ]
     return np.mean([(shared[-1] - shared[-2]) / own for shared, own in ranked]) if ranked else None
 
 
@@ -133,7 +135,11 @@ def test_nothing_after_the_end_symbol_is_scored():
     rng = random.Random(0)
     messages = [[a + 1, b + 5, 0, *rng.choices(range(9), k=2)] for a, b in GRID.tolist()]
     options = {"message": "message", "meaning": "meaning", "permutations": 0}
-    for form, tokens in ((list, "chars"), (lambda m: "".join(map(str, m)), "chars"), (lambda m: " ".join(map(str, m)), "words")):
+    for form, tokens in (
+        (list, "chars"),
+        (lambda m: "".join(map(str, m)), "chars"),
+        (lambda m: " ".join(map(str, m)), "words"),
+    ):
         file = saved(GRID.tolist(), map(form, messages))
         cut = refgame.score(file, end="0", tokens=tokens, **options).overall
         assert (cut.topsim, cut.posdis, cut.bosdis) == pytest.approx((1, 1, 1))
@@ -181,7 +187,9 @@ def test_the_generated_cases(shared_data):
             "topsim_hamming": hamming.topsim,
             "message_entropy_bits": plain.entropy_bits,
         }
-        assert {name: found[name] for name in case["expected"]} == pytest.approx(case["expected"], abs=1e-9), case["name"]
+        assert {name: found[name] for name in case["expected"]} == pytest.approx(case["expected"], abs=1e-9), case[
+            "name"
+        ]
 
 
 def test_the_published_scores_of_human_languages(shared_data):

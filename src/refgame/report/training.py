@@ -48,7 +48,8 @@ def training(summary: TrainingSummary) -> Iterator[RenderableType]:
 def _setting(summary: TrainingSummary) -> Iterator[str]:
     settings, pressures, task = summary.settings, summary.pressures, summary.task
     yield inert(
-        f"{settings.learner} agents on {task.name}: {task.practice_items:,} practice items, {task.heldout_items:,} held out"
+        f"{settings.learner} agents on {task.name}: {task.practice_items:,} practice items, "
+        f"{task.heldout_items:,} held out"
     )
     if settings.learner == "tabular":
         parts = [f"{settings.messages} messages", f"rule {settings.rule}"]

@@ -34,7 +34,7 @@ def folder_pictures(task: Task, shown: Sequence[tuple[Item, Path]], seed: int) -
 
 
 def _split(task: Task, pixels: NDArray[np.uint8], shown: Sequence[int], seed: int) -> Pictures:
-    """Pictures go with their item. Where no item is held out, a quarter of each one's pictures is. `shown` is sorted."""
+    """Pictures go with their item. If no item is held out, a quarter of each one's pictures is. `shown` is sorted."""
     items = np.array(shown)
     if task.heldout:
         return Pictures(pixels, items, items >= len(task.practice))

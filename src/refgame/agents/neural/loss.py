@@ -97,7 +97,9 @@ def _cross_entropy(scores: Array, truth: Array) -> tuple[Array, Array]:
     return jnp.log(jnp.exp(shifted).sum(0)) - true, true == 0
 
 
-def _rebuild(settings: NeuralSettings, weights: Weights, state: Array, scene: Scene, batch: Batch) -> tuple[Array, Array]:
+def _rebuild(
+    settings: NeuralSettings, weights: Weights, state: Array, scene: Scene, batch: Batch
+) -> tuple[Array, Array]:
     scores = network.field_scores(weights, state, scene.possible)
     cost, correct = _cross_entropy(scores, scene.fields[batch.items].T[:, :, None])
     return cost.mean(0), correct.all(0)

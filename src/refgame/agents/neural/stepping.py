@@ -40,11 +40,12 @@ Stepper = Callable[[tuple[Team, Team], Scene, Batch, Knobs], tuple[tuple[Team, T
 @lru_cache
 def stepper(settings: NeuralSettings, plans: tuple[Blueprint, Blueprint]) -> Stepper:
     """The function takes batches stacked by step, and returns the new teams and the count of successes."""
+    config: Any = jax.config
     # Seeds run side by side in threads, which only helps if each computes in its own thread.
-    jax.config.update("jax_cpu_enable_async_dispatch", False)
-    if not jax.config.jax_compilation_cache_dir:
-        jax.config.update("jax_compilation_cache_dir", str(cache_folder() / "compiled"))
-        jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
+    config.update("jax_cpu_enable_async_dispatch", False)
+    if not config.jax_compilation_cache_dir:
+        config.update("jax_compilation_cache_dir", str(cache_folder() / "compiled"))
+        config.update("jax_persistent_cache_min_compile_time_secs", 0)
 
     def run(teams: tuple[Team, Team], scene: Scene, batches: Batch, knobs: Knobs) -> Any:
         def step(index: Array, carried: tuple[tuple[Team, Team], Array]) -> Any:
@@ -62,7 +63,6 @@ def stepper(settings: NeuralSettings, plans: tuple[Blueprint, Blueprint]) -> Ste
         return jax.lax.fori_loop(0, knobs.steps, step, (teams, 0))
 
     return jax.jit(run, compiler_options=_ON_A_CPU)
-
 
 
 def _updated(team: Team, who: Array, gradient: Array, rate: Array) -> Team:

@@ -47,7 +47,7 @@ class World:
 
     @cached_property
     def fields(self) -> NDArray[np.float32]:
-        return (self.value_numbers[..., None] == np.arange(self.possible.shape[1])).astype(np.float32)
+        return np.eye(self.possible.shape[1], dtype=np.float32)[self.value_numbers]
 
     @property
     def views(self) -> NDArray[Any]:
@@ -93,4 +93,4 @@ class Side:
         """A view of each of the items at these places in `items`."""
         if len(self.views) == len(self.items):
             return self.views[places]
-        return self.views[self.first_view[places] + rng.integers(self.view_count[places])]
+        return np.asarray(self.views[self.first_view[places] + rng.integers(self.view_count[places])])
