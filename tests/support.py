@@ -14,7 +14,7 @@ import refgame
 from refgame.models.mock import MockServer
 
 MOCK = MockServer()
-SMALL = {"pairs": 1, "trials": 8, "rounds": 2, "round_trials": 4, "baselines": "none"}
+SMALL = {"pairs": 1, "trials": 8, "rounds": 2, "round_trials": 4, "baselines": "none", "probes": "none"}
 
 
 def completion(content, finish_reason="stop", usage=None, **message):

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from refgame.api.compare import compare
+    from refgame.api.report import Report, report
     from refgame.api.result import Comparison
     from refgame.api.resume import resume
     from refgame.api.score import Scores, score
@@ -18,10 +19,12 @@ __all__ = [
     "InputError",
     "RefgameError",
     "ReplayError",
+    "Report",
     "RunStoppedError",
     "Scores",
     "Training",
     "compare",
+    "report",
     "resume",
     "score",
     "train",
@@ -30,6 +33,8 @@ __all__ = [
 # Imported on first use, so that `refgame --help` loads none of the heavy libraries.
 _HOMES = {
     "compare": "api.compare",
+    "Report": "api.report",
+    "report": "api.report",
     "resume": "api.resume",
     "Comparison": "api.result",
     "score": "api.score",

@@ -7,10 +7,13 @@ from typing import Any, Protocol
 import numpy as np
 
 from refgame.agents.neural.trained import Players
+from refgame.agents.roles import Answered, Sent
 from refgame.records.errors import InputError
 from refgame.records.items import Item, Task
 from refgame.records.numbering import Ints
+from refgame.records.seeds import stream
 from refgame.records.training import Generation, spell
+from refgame.records.trials import TrialKey
 
 
 class BaselinePair(Protocol):
@@ -73,3 +76,18 @@ class NeuralPair:
             self._receiver, np.array([symbols[: settings.length]]), self._views(candidates)[None]
         )
         return candidates[answer] if candidates else self._players.world.item(answer)
+
+
+class BaselineAgents:
+    """A trained pair in the roles of a game. Its guesses follow from the trial's key."""
+
+    def __init__(self, pair: BaselinePair, seed: int) -> None:
+        self._pair = pair
+        self._seed = seed
+
+    async def send(self, key: TrialKey, target: Item, distractors: Sequence[Item]) -> Sent:
+        message = self._pair.send(target, stream(self._seed, *key, "sender"))
+        return Sent(message, message)
+
+    async def answer(self, key: TrialKey, message: str, candidates: Sequence[Item]) -> Answered:
+        return Answered(self._pair.answer(message, candidates, stream(self._seed, *key, "receiver")))

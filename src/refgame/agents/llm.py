@@ -32,8 +32,13 @@ class Stage:
     task: Task
     game: GameSettings
     prompts: Prompts
-    sender: Caller
-    receiver: Caller
+    sender: Callable[[], Caller]
+    receiver: Callable[[], Caller]
+    """Made on first use, since probes by a fresh reader need neither model."""
+
+    @cached_property
+    def described_fields(self) -> str:
+        return self.prompts.render("fields", fields=self.task.fields)
 
     @cached_property
     def reply_tokens(self) -> int:
@@ -62,11 +67,11 @@ class LlmSender:
     async def send(self, key: TrialKey, target: Item, distractors: Sequence[Item]) -> Sent:
         turns = [*self._fixed, Turn(role="user", content=self._turn(target=target, distractors=distractors))]
         request = Request(turns, self._stage.reply_tokens, self._protocol.schema)
-        asked = await self._stage.sender.ask(CallKey(*key, "sender"), request, self._protocol.accept)
+        asked = await self._stage.sender().ask(CallKey(*key, "sender"), request, self._protocol.accept)
         if asked.value is None:
             failure = "invalid_message" if asked.failure == "unreadable" else asked.failure
             return Sent(None, asked.reply.text, None, asked.repairs, failure, asked.problem)
-        tokenize = self._stage.sender.client.tokenize
+        tokenize = self._stage.sender().client.tokenize
         tokens = (
             TokenCount(value=await tokenize(asked.value), source="tokenizer")
             if tokenize
@@ -90,14 +95,16 @@ def tokens_from_usage(message: str, reply: Reply) -> TokenCount | None:
 
 
 class LlmReceiver:
-    def __init__(self, stage: Stage, protocol: Protocol, codebook: Codebook, examples: Sequence[Example]) -> None:
+    def __init__(self, stage: Stage, briefing: str, examples: Sequence[Example], caller: Caller | None = None) -> None:
+        """`briefing` is all that it is told of the protocol. `caller` is for a reader other than the receiver."""
+        self._caller = caller or stage.receiver()
         self._stage = stage
         self._turn: Callable[..., str] = partial(stage.prompts.render, "receiver_turn")
         picking = stage.game.answer == "pick"
-        self._constrained = picking and stage.receiver.client.model.constrain_picks
+        self._constrained = picking and self._caller.client.model.constrain_picks
         system = stage.prompts.render(
             "receiver",
-            instructions=instructions(protocol, codebook),
+            instructions=briefing,
             fields=stage.task.fields,
             picking=picking,
             wrapped=self._constrained,
@@ -116,6 +123,6 @@ class LlmReceiver:
             schema = strict_object({"item": {"type": "string", "enum": list(map(render_item, candidates))}})
         read = partial(read_answer, fields=self._stage.task.fields, candidates=candidates)
         request = Request(turns, self._stage.reply_tokens, schema)
-        asked = await self._stage.receiver.ask(CallKey(*key, "receiver"), request, read)
+        asked = await self._caller.ask(CallKey(*key, "receiver"), request, read)
         failure = "invalid_answer" if asked.failure == "unreadable" else asked.failure
         return Answered(asked.value, asked.repairs, failure, asked.problem)

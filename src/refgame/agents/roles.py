@@ -1,9 +1,10 @@
 """What a sender and a receiver hand back to the game. All that passes between them is the message."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
 
 from refgame.records.items import Item
-from refgame.records.trials import Failure, TokenCount
+from refgame.records.trials import Failure, TokenCount, TrialKey
 
 
 class Sent(NamedTuple):
@@ -20,3 +21,11 @@ class Answered(NamedTuple):
     repairs: int = 0
     failure: Failure | None = None
     problem: str | None = None
+
+
+class Sender(Protocol):
+    async def send(self, key: TrialKey, target: Item, distractors: Sequence[Item]) -> Sent: ...
+
+
+class Receiver(Protocol):
+    async def answer(self, key: TrialKey, message: str, candidates: Sequence[Item]) -> Answered: ...

@@ -5,11 +5,13 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Literal
 
+from refgame.api.deciding import conclude, requirements, with_decision
 from refgame.api.options import given, names, names_or_none
 from refgame.api.result import Comparison
-from refgame.api.running import connections, finish, play
+from refgame.api.running import connections, play, unplayed
 from refgame.api.stopping import watcher
 from refgame.games.baselines import plan_baselines
+from refgame.games.probes.planning import default_probes, with_probes
 from refgame.models.profiles import resolve_model
 from refgame.protocols.registry import build_protocol, resolve_protocols
 from refgame.protocols.shorthand import default_budget
@@ -44,6 +46,15 @@ def compare(
     repairs: int | None = None,
     budget: int | None = None,
     scaffold: Literal["table", "none"] | None = None,
+    probes: str | Sequence[str] | None = None,
+    reader_model: str | PathLike[str] | None = None,
+    reference: str | None = None,
+    margin: float | None = None,
+    volume: int | None = None,
+    min_accuracy: float | None = None,
+    turns: int | None = None,
+    price: str | None = None,
+    require: str | Sequence[str] | None = None,
     seed: int = 0,
     concurrency: int | None = None,
     out: str | PathLike[str] | None = None,
@@ -63,7 +74,8 @@ def compare(
     )
     sender = resolve_model(str(model), base_url)
     receiver = sender if receiver_model is None else resolve_model(str(receiver_model), base_url)
-    if base_url and "endpoint" not in (sender.kind, receiver.kind):
+    reader = receiver if reader_model is None else resolve_model(str(reader_model), base_url)
+    if base_url and "endpoint" not in (sender.kind, receiver.kind, reader.kind):
         raise InputError("--base-url needs the name of a model on that server; add --model NAME.")
     chosen = given(
         answer=answer,
@@ -83,13 +95,15 @@ def compare(
     game = GameSettings.checked(_default_game(loaded, sender, receiver) | chosen, "compare")
     if baselines is None:
         baselines = () if sender.kind == receiver.kind == "mock" else ("tabular", "neural")
+    arms = resolve_protocols(names(protocols))
     settings = {
+        "decision": {"reference": "json" if any(arm.name == "json" for arm in arms) else arms[0].name},
         "game": game,
         "baselines": plan_baselines(names_or_none(baselines), loaded, game),
         "sender": sender,
         "receiver": receiver,
         "concurrency": (1 if "local" in (sender.kind, receiver.kind) else 16) if concurrency is None else concurrency,
-        "protocols": resolve_protocols(names(protocols)),
+        "protocols": arms,
         "templates": current_templates(),
     }
     config = RunConfig.checked(settings, "compare")
@@ -98,17 +112,22 @@ def compare(
             raise InputError(f"{protocol.name!r} is the name of a baseline; give the protocol's file another name.")
         # A faulty template should fail before any call is paid for.
         instructions(build_protocol(protocol, loaded, config.game.budget), Codebook())
+    config = with_probes(config, default_probes(config) if probes is None else names_or_none(probes), reader)
+    config = with_decision(
+        config, given(reference=reference, margin=margin, volume=volume, min_accuracy=min_accuracy, turns=turns), price
+    )
+    required, due = requirements(require, config, loaded), unplayed(config)
 
     label = f"{Path(loaded.name).stem}-{Path(sender.name).name}"
-    with connections(config) as opened, claimed(folder_path, label) as path:
+    with connections(config, due) as opened, claimed(folder_path, label) as path:
         folder = RunFolder(path)
         folder.create(config, loaded)
         try:
-            play(folder, config, loaded, opened, shown)
+            play(folder, config, loaded, due, opened, shown)
         except EndpointError:
             discard_unplayed(path)
             raise
-        return finish(folder, config, loaded, shown)
+        return conclude(folder, required)
 
 
 def _default_game(task: Task, sender: ModelConfig, receiver: ModelConfig) -> dict[str, Any]:

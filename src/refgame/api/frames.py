@@ -6,7 +6,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 
-def frame(rows: list[dict[str, Any]], *, flatten: bool = False) -> "DataFrame":
+def frame(rows: list[dict[str, Any]]) -> "DataFrame":
     import pandas as pd
 
-    return pd.json_normalize(rows) if flatten else pd.DataFrame(rows)
+    return pd.DataFrame(rows)

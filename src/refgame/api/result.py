@@ -1,14 +1,18 @@
 """What `compare` and `resume` return."""
 
+import json
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from refgame.api.frames import frame
 from refgame.records.summary import Summary
-from refgame.report.comparison import comparison
-from refgame.report.terminal import show
-from refgame.transcript.folder import RunFolder
+from refgame.reporting.blocks import Block, Heading, Line
+from refgame.reporting.comparison import comparison
+from refgame.reporting.exports import flattened
+from refgame.reporting.terminal import show
+from refgame.scoring.requirements import Checked
+from refgame.transcript.folder import REPORT, RunFolder
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -18,23 +22,29 @@ if TYPE_CHECKING:
 class Comparison:
     folder: Path
     summary: Summary
+    requirements: list[Checked]
+
+    @property
+    def passed(self) -> bool:
+        """Whether every `require` holds."""
+        return all(checked.passed for checked in self.requirements)
+
+    @property
+    def report(self) -> Path:
+        return self.folder / REPORT
 
     def to_dict(self) -> dict[str, Any]:
-        """The document that `--json` prints: `summary.json`, and the run's folder."""
-        return {"folder": str(self.folder), **self.summary.model_dump(mode="json")}
+        """The document that `--json` prints: `summary.json`, the run's folder, and any requirements."""
+        checked = {"requirements": [dict(one) for one in self.requirements]} if self.requirements else {}
+        return {"folder": str(self.folder), **self.summary.model_dump(mode="json"), **checked}
 
     @property
     def arms(self) -> "DataFrame":
         """A row an arm. Columns are named as the summary's paths, such as `accuracy.low`."""
-        rows = [
-            {
-                "arm": name,
-                **self._models,
-                **arm.model_dump(exclude={"samples": True, "learning": {"rounds", "codebooks"}}),
-            }
-            for name, arm in self.summary.arms.items()
-        ]
-        return frame([{k: v for k, v in row.items() if v is not None} for row in rows], flatten=True).set_index("arm")
+        arms = self.summary.arms.items()
+        return frame([{"arm": name, **self._models, **flattened(arm.model_dump())} for name, arm in arms]).set_index(
+            "arm"
+        )
 
     @property
     def rounds(self) -> "DataFrame":
@@ -63,7 +73,11 @@ class Comparison:
 
     def show(self) -> None:
         """Prints what the command line prints."""
-        show(comparison(self.summary), self.folder)
+        ending: list[Block] = [Heading("Verdict (in full at the top)"), self.summary.verdict.headline]
+        for one in self.requirements:
+            found = f"{one.requirement}: {'holds' if one.passed else 'FAILS'}, as it is {json.dumps(one.value)}"
+            ending.append(Line(found, "good" if one.passed else "bad"))
+        show([*comparison(self.summary), *ending], run_folder=self.folder, report=self.report)
 
     def __repr__(self) -> str:
         scores = ", ".join(f"{name} {arm.accuracy.value:.0%}" for name, arm in self.summary.arms.items())

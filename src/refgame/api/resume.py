@@ -1,19 +1,22 @@
 """`refgame resume`."""
 
+from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
 
-from refgame.api.options import given
+from refgame.api.deciding import conclude, requirements, with_decision
+from refgame.api.options import given, names_or_none
 from refgame.api.result import Comparison
-from refgame.api.running import connections, finish, play
+from refgame.api.running import connections, play, unplayed
 from refgame.api.stopping import watcher
 from refgame.api.training_result import Training, finish_training
+from refgame.games.probes.planning import with_probes
 from refgame.models.keys import pair_key_with_endpoint
-from refgame.models.profiles import check_base_url
+from refgame.models.profiles import check_base_url, resolve_model
 from refgame.records.config import GameSettings, ModelConfig, RunConfig
-from refgame.records.errors import InputError
+from refgame.records.errors import EndpointError, InputError
 from refgame.transcript.claim import locked
-from refgame.transcript.folder import SUMMARY, RunFolder
+from refgame.transcript.folder import REPORT, SUMMARY, RunFolder
 
 
 def resume(
@@ -21,31 +24,59 @@ def resume(
     *,
     trials: int | None = None,
     pairs: int | None = None,
+    probes: str | Sequence[str] | None = None,
+    reader_model: str | PathLike[str] | None = None,
+    reference: str | None = None,
+    margin: float | None = None,
+    volume: int | None = None,
+    min_accuracy: float | None = None,
+    turns: int | None = None,
+    price: str | None = None,
+    require: str | Sequence[str] | None = None,
     base_url: str | None = None,
     concurrency: int | None = None,
     progress: bool = False,
 ) -> Comparison | Training:
-    """Finish a stopped run, or grow one to `trials` and `pairs` in all. Only the new calls are made.
+    """Finish a stopped run, grow one to `trials` and `pairs` in all, or add probes. Only the new calls are made.
 
     `base_url` says where the run's named models are now served, and confirms that their key may go there.
     """
     run = RunFolder(Path(folder).expanduser())
     training, shown = run.is_training(), watcher(progress)  # asked first, so that no lock lands in another folder
+    sizes = given(trials=trials, pairs=pairs)
+    weighed = given(reference=reference, margin=margin, volume=volume, min_accuracy=min_accuracy, turns=turns)
     with locked(run.path):
         task = run.task()
         if training:
-            if given(trials=trials, pairs=pairs, base_url=base_url, concurrency=concurrency):
+            if sizes or weighed or any((probes, reader_model, price, require, base_url, concurrency)):
                 raise InputError(f"{run.path} is a training run, which has no trials, pairs or model; give no options.")
             return finish_training(run, run.train_config(), task, shown)
-        config = _grown(run.config(), given(trials=trials, pairs=pairs), base_url, concurrency)
-        arms = {protocol.name for protocol in config.protocols}
-        played = sum(trial.phase == "exam" and trial.arm in arms for trial in run.trials())
-        if played < config.game.trials * config.game.pairs * len(arms):
-            with connections(config) as opened:
-                (run.path / SUMMARY).unlink(missing_ok=True)  # it describes the smaller run
-                run.write_config(config)
-                play(run, config, task, opened, shown)
-        return finish(run, config, task, shown)
+        before = run.config()
+        config = with_decision(_grown(before, sizes, base_url, concurrency), weighed, price)
+        if config.game != before.game and not _unplayed_exams(before, run):
+            config = config.model_copy(update={"look": before.look + 1})
+        reader = config.receiver if reader_model is None else resolve_model(str(reader_model), base_url)
+        if probes is None and reader_model is not None:
+            probes = [f"{probe.arm}:{probe.kind}" for probe in config.probes if probe.reader] or ["outsider"]
+        config = with_probes(config, names_or_none(probes or ()), reader)
+        required, due = requirements(require, config, task), unplayed(config, run)
+        with connections(config, due) as opened:
+            if due:
+                for stale in (SUMMARY, REPORT):
+                    (run.path / stale).unlink(missing_ok=True)
+            run.write_config(config)
+            try:
+                play(run, config, task, due, opened, shown)
+            except EndpointError:  # no call was made, so a mistyped reader or URL must not stay in the run
+                run.write_config(before)
+                if not unplayed(before, run):
+                    conclude(run, ())
+                raise
+        return conclude(run, required)
+
+
+def _unplayed_exams(config: RunConfig, run: RunFolder) -> bool:
+    return any(phase == "exam" for _, phase in unplayed(config, run))
 
 
 def _grown(config: RunConfig, sizes: dict[str, int], base_url: str | None, concurrency: int | None) -> RunConfig:
@@ -56,6 +87,7 @@ def _grown(config: RunConfig, sizes: dict[str, int], base_url: str | None, concu
         "game": GameSettings.checked(config.game.model_dump() | sizes, "resume"),
         "sender": _moved(config.sender, base_url),
         "receiver": _moved(config.receiver, base_url),
+        "probes": [p.model_copy(update={"reader": p.reader and _moved(p.reader, base_url)}) for p in config.probes],
     }
     return RunConfig.checked(dict(config) | changes | given(concurrency=concurrency), "resume")
 

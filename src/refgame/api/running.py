@@ -1,63 +1,97 @@
-"""Plays a run folder to its end, and scores it."""
+"""Plays whatever a run folder still lacks."""
 
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from contextlib import AsyncExitStack, ExitStack, closing, contextmanager
+from typing import TypeAlias
 
+from refgame.agents.caller import Caller
+from refgame.agents.llm import Stage
 from refgame.api.blocking import run_blocking
-from refgame.api.result import Comparison
 from refgame.api.stopping import resumable
-from refgame.games.baselines import play_baselines
+from refgame.games.baselines import examine_baselines, train_baselines
 from refgame.games.comparison import play_comparison
+from refgame.games.pair import Arena
+from refgame.games.probes.playing import Prober
 from refgame.models.client import ChatClient, Connection
 from refgame.models.connect import connect
-from refgame.records.config import RunConfig
+from refgame.protocols.templates import Prompts
+from refgame.records.config import ModelConfig, RunConfig
 from refgame.records.errors import EndpointError, RunStoppedError
 from refgame.records.items import Task
 from refgame.records.progress import Progress
-from refgame.scoring.summarise import summarise
-from refgame.transcript.folder import SUMMARY, RunFolder
+from refgame.tasks.schedule import Schedule
+from refgame.transcript.folder import RunFolder
+from refgame.transcript.loaded import unplayed_phases
 from refgame.transcript.writer import TranscriptWriter
+
+Phases: TypeAlias = set[tuple[str, str]]
+CallerFor: TypeAlias = Callable[[ModelConfig], Caller]
+
+
+def unplayed(config: RunConfig, folder: RunFolder | None = None) -> Phases:
+    return unplayed_phases(config, Counter((trial.arm, trial.phase) for trial in (folder.trials() if folder else ())))
+
+
+def _name(model: ModelConfig) -> str:
+    return model.model_dump_json(exclude={"price"})
 
 
 @contextmanager
-def connections(config: RunConfig) -> Iterator[dict[str, Connection]]:
-    """By role. One model in both roles is opened once."""
+def connections(config: RunConfig, due: Phases) -> Iterator[dict[str, Connection]]:
+    """Opens each model once, and only those that the phases still due will call."""
+    probes = [probe for probe in config.probes if (probe.arm, probe.phase) in due]
+    models = [probe.reader for probe in probes if probe.reader]
+    if due - {(probe.arm, probe.phase) for probe in probes if probe.reader}:
+        models += [config.sender, config.receiver]
     with ExitStack() as stack:
-        sender = stack.enter_context(connect(config.sender))
-        receiver = sender if config.receiver == config.sender else stack.enter_context(connect(config.receiver))
-        yield {"sender": sender, "receiver": receiver}
+        yield {name: stack.enter_context(connect(model)) for name, model in {_name(m): m for m in models}.items()}
 
 
 def play(
-    folder: RunFolder, config: RunConfig, task: Task, opened: Mapping[str, Connection], progress: Progress
+    folder: RunFolder, config: RunConfig, task: Task, due: Phases, opened: Mapping[str, Connection], progress: Progress
 ) -> None:
-    """The caller holds the folder's lock."""
+    """The models' exams, then the baselines, then the probes. The caller holds the folder's lock."""
+    calls_made = 0
 
-    async def job() -> None:
+    async def session(work: Callable[[Arena, CallerFor], Awaitable[None]]) -> None:
+        nonlocal calls_made
         async with AsyncExitStack() as stack:
-            for connection in opened.values():
-                stack.push_async_callback(connection.http.aclose)
-            sender = receiver = ChatClient(config.sender, opened["sender"], config.concurrency, progress)
-            if opened["receiver"] is not opened["sender"]:
-                receiver = ChatClient(config.receiver, opened["receiver"], config.concurrency, progress)
-            transcript = stack.enter_context(closing(TranscriptWriter(folder)))
+            transcript, prompts = stack.enter_context(closing(TranscriptWriter(folder))), Prompts(config.templates)
             stack.callback(progress.stop)
+            callers: dict[str, Caller] = {}
+
+            def caller_for(model: ModelConfig) -> Caller:
+                if (name := _name(model)) not in callers:
+                    client = ChatClient(model, opened[name], config.concurrency, progress)
+                    stack.push_async_callback(client.aclose)
+                    callers[name] = Caller(client, transcript.journal, prompts, config.game.repairs)
+                return callers[name]
+
+            stage = Stage(
+                task, config.game, prompts, lambda: caller_for(config.sender), lambda: caller_for(config.receiver)
+            )
             try:
-                await play_comparison(config, task, {"sender": sender, "receiver": receiver}, transcript, progress)
-            except EndpointError as error:
-                if transcript.journal.new_calls:
-                    raise RunStoppedError(str(error), folder.path) from None
-                raise
+                await work(
+                    Arena(stage, Schedule(task, config.game), transcript, progress, config.concurrency), caller_for
+                )
+            finally:
+                calls_made += transcript.journal.new_calls
 
+    async def baselines_and_probes(arena: Arena, caller_for: CallerFor) -> None:
+        await examine_baselines(config, task, folder, arena.transcript)
+        if probes := [probe for probe in config.probes if (probe.arm, probe.phase) in due]:
+            await Prober(config, folder, arena, caller_for).play(probes)
+
+    exams = {(protocol.name, "exam") for protocol in config.protocols}
     with resumable(folder):
-        run_blocking(job)
-
-
-def finish(folder: RunFolder, config: RunConfig, task: Task, progress: Progress) -> Comparison:
-    """Plays the baselines, which need no model, and scores the run."""
-    with resumable(folder):
-        with closing(TranscriptWriter(folder)) as transcript:
-            play_baselines(config, task, folder, transcript, progress)
-        summary = summarise(folder)
-        folder.write(SUMMARY, summary.model_dump_json(indent=2))
-    return Comparison(folder.path, summary)
+        try:
+            if due & exams:
+                run_blocking(lambda: session(lambda arena, _: play_comparison(config, arena)))
+            if due - exams:
+                train_baselines(config, task, folder, progress)
+                run_blocking(lambda: session(baselines_and_probes))
+        except EndpointError as error:
+            if calls_made:
+                raise RunStoppedError(str(error), folder.path) from None
+            raise

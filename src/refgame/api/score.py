@@ -13,8 +13,8 @@ from refgame.api.options import names
 from refgame.readers.table import read_table
 from refgame.records.errors import InputError
 from refgame.records.structure import MeaningDistance, MessageDistance, Method, Structure
-from refgame.report.structure import structure_tables
-from refgame.report.terminal import show
+from refgame.reporting.structure import structure_tables
+from refgame.reporting.terminal import show
 from refgame.scoring.structure import measure
 from refgame.scoring.structure.from_table import table_language
 

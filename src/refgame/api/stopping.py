@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from refgame.records.errors import RunStoppedError
 from refgame.records.progress import Progress
-from refgame.report.progress import ProgressBar
+from refgame.reporting.progress import ProgressBar
 from refgame.transcript.folder import RunFolder
 
 

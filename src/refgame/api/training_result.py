@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from refgame.agents.baseline_pairs import BaselinePair
 from refgame.api.frames import frame
+from refgame.api.report import scored
 from refgame.api.stopping import resumable
 from refgame.games.training.run import train_seeds, trained_pair
 from refgame.records.errors import InputError
@@ -13,10 +14,9 @@ from refgame.records.items import Task
 from refgame.records.progress import Progress
 from refgame.records.training import TrainConfig
 from refgame.records.training_summary import TrainingSummary
-from refgame.report.terminal import show
-from refgame.report.training import training
-from refgame.scoring.training import summarise_training
-from refgame.transcript.folder import SUMMARY, RunFolder
+from refgame.reporting.terminal import show
+from refgame.reporting.training import training
+from refgame.transcript.folder import REPORT, RunFolder
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -57,7 +57,7 @@ class Training:
         return trained_pair(self.summary.settings, records[-1], folder.task(), folder)
 
     def show(self) -> None:
-        show(training(self.summary), self.folder)
+        show(training(self.summary), run_folder=self.folder, report=self.folder / REPORT)
 
     def __repr__(self) -> str:
         summary = self.summary
@@ -69,6 +69,7 @@ def finish_training(folder: RunFolder, config: TrainConfig, task: Task, progress
     with resumable(folder):
         if sum(1 for _ in folder.generations()) < config.seeds * config.pressures.generations:
             train_seeds(config.settings, config.pressures, config.all_seeds, task, folder, progress)
-        summary = summarise_training(folder)
-        folder.write(SUMMARY, summary.model_dump_json())
-    return Training(folder.path, summary)
+        result = scored(folder)
+        result.save(folder)
+    assert isinstance(result.summary, TrainingSummary)
+    return Training(folder.path, result.summary)

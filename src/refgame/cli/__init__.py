@@ -7,12 +7,13 @@ from typing import Annotated
 import typer
 
 from refgame.cli.compare import compare
+from refgame.cli.report import report
 from refgame.cli.resume import resume
 from refgame.cli.score import score
 from refgame.cli.train import train
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
-for command in (compare, resume, train, score):
+for command in (compare, resume, train, score, report):
     app.command()(command)
 
 

@@ -16,19 +16,44 @@ Out = Annotated[str | None, typer.Option(metavar="DIR", help="A new folder for t
 Concurrency = Annotated[
     int | None, typer.Option(metavar="N", help="Calls in flight for each model.  [default: 16; local 1]")
 ]
+Probes = Annotated[
+    str | None,
+    typer.Option(
+        metavar="LIST",
+        help="From outsider, codebook, examples, muted, shuffled, noise, novel and stranger; or all, or none. "
+        "ARM:PROBE is for one arm.  [default for a new run: outsider, shorthand:codebook, shorthand:muted]",
+    ),
+]
+ReaderModel = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The probes' fresh reader.  [default: the receiver]")
+]
+Reference = Annotated[str | None, typer.Option(metavar="ARM", help="The protocol to beat.  [default: json]")]
+Margin = Annotated[
+    float | None, typer.Option(metavar="X", help="The loss of accuracy that you accept.  [default: 0.05]")
+]
+Volume = Annotated[int | None, typer.Option(metavar="N", help="Messages at which to compare costs.  [default: 100000]")]
+MinAccuracy = Annotated[float | None, typer.Option(metavar="X", help="Recommend no arm below this.  [default: 0.5]")]
+Turns = Annotated[int | None, typer.Option(metavar="N", help="Turns of the projected conversation.  [default: 20]")]
+Price = Annotated[
+    str | None, typer.Option(metavar="IN,CACHED,OUT", help="Dollars for a million tokens.  [default: the list price]")
+]
+Require = Annotated[
+    list[str] | None,
+    typer.Option(metavar="TEST", help="Exit 1 unless this holds, as in 'arms.json.accuracy.low>=0.9'. Repeatable."),
+]
 
 
 def count(help_text: str) -> Any:
     return typer.Option(metavar="N", help=help_text)
 
 
-def run_twin(command: str, options: dict[str, Any], **fixed: Any) -> None:
+def run_twin(command: str, options: dict[str, Any], *arguments: Any, **fixed: Any) -> None:
     """Calls the command's Python twin with the parsed options, and prints its result or its error."""
     as_json = options.pop("as_json")
     try:
-        result = getattr(refgame, command)(**options, **fixed)
+        result = getattr(refgame, command)(*arguments, **options, **fixed)
     except RefgameError as error:
-        from refgame.report.text import inert
+        from refgame.reporting.text import inert
 
         print(*map(inert, str(error).split("\n")), sep="\n", file=sys.stderr)
         raise typer.Exit(error.exit_code) from None
@@ -36,3 +61,5 @@ def run_twin(command: str, options: dict[str, Any], **fixed: Any) -> None:
         print(json.dumps(result.to_dict(), indent=2, allow_nan=False))
     else:
         result.show()
+    if not getattr(result, "passed", True):
+        raise typer.Exit(1)

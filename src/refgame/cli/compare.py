@@ -2,6 +2,7 @@ from typing import Annotated, Literal
 
 from typer import Option
 
+from refgame.cli import common
 from refgame.cli.common import AsJson, Concurrency, Fields, Out, Seed, count, run_twin
 
 
@@ -52,6 +53,15 @@ def compare(
         Literal["table", "none"] | None,
         Option(help="Ask for codes one field at a time.  [default: none; local table]"),
     ] = None,
+    probes: common.Probes = None,
+    reader_model: common.ReaderModel = None,
+    reference: common.Reference = None,
+    margin: common.Margin = None,
+    volume: common.Volume = None,
+    min_accuracy: common.MinAccuracy = None,
+    turns: common.Turns = None,
+    price: common.Price = None,
+    require: common.Require = None,
     seed: Seed = 0,
     concurrency: Concurrency = None,
     out: Out = None,

@@ -1,10 +1,10 @@
 """The baselines as arms of a comparison: trained on the practice items, then given the same exam."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from itertools import product
 
-from refgame.agents.baseline_pairs import BaselinePair
+from refgame.agents.baseline_pairs import BaselineAgents, BaselinePair
 from refgame.agents.neural.world import obstacle
-from refgame.agents.roles import Answered, Sent
 from refgame.games.judge import judge
 from refgame.games.training.defaults import neural_defaults, tabular_defaults, tabular_obstacle
 from refgame.games.training.run import train_seeds, trained_pair
@@ -12,9 +12,8 @@ from refgame.records.config import Baseline, GameSettings, RunConfig
 from refgame.records.errors import InputError
 from refgame.records.items import Task
 from refgame.records.progress import Progress
-from refgame.records.seeds import stream
 from refgame.records.training import NeuralSettings, Pressures, TabularSettings, pair_seed
-from refgame.records.trials import Draw, Trial, TrialKey
+from refgame.records.trials import TrialKey
 from refgame.tasks.schedule import Schedule
 from refgame.transcript.folder import RunFolder
 from refgame.transcript.writer import TranscriptWriter
@@ -42,30 +41,33 @@ def _neural(task: Task, game: GameSettings) -> Baseline:
     return Baseline(name="neural", settings=NeuralSettings(**neural_defaults(task) | chosen))
 
 
-def play_baselines(
-    config: RunConfig, task: Task, folder: RunFolder, transcript: TranscriptWriter, progress: Progress
-) -> None:
-    game, schedule = config.game, Schedule(task, config.game)
+def train_baselines(config: RunConfig, task: Task, folder: RunFolder, progress: Progress) -> None:
     for name, settings in ((baseline.name, baseline.settings) for baseline in config.baselines if baseline.settings):
-        seeds = [pair_seed(game.seed, pair) for pair in range(game.pairs)]
-        trained = {record.seed: record for record in folder.generations() if record.learner == name}
+        trained = {record.seed for record in folder.generations() if record.learner == name}
+        seeds = (pair_seed(config.game.seed, pair) for pair in range(config.game.pairs))
         if missing := [seed for seed in seeds if seed not in trained]:
-            trained |= {r.seed: r for r in train_seeds(settings, Pressures(), missing, task, folder, progress)}
-        for number, seed in enumerate(seeds):
-            pair = trained_pair(settings, trained[seed], task, folder)
-            for key, draw in _draws(name, number, game, schedule):
-                if not transcript.has_trial(key):
-                    transcript.add_trial(_play(pair, task, key, draw, game.seed))
+            train_seeds(settings, Pressures(), missing, task, folder, progress)
 
 
-def _draws(arm: str, pair: int, game: GameSettings, schedule: Schedule) -> Iterator[tuple[TrialKey, Draw]]:
-    for trial in range(PRACTISED_TRIALS):
-        yield TrialKey(arm, pair, "practised", 0, trial), schedule.practised(trial)
-    for trial in range(game.trials):
-        yield TrialKey(arm, pair, "exam", 0, trial), schedule.exam(trial)
+def baseline_pair(config: RunConfig, task: Task, folder: RunFolder, arm: str, pair: int) -> BaselinePair | None:
+    """None if the arm is no baseline."""
+    settings = next((baseline.settings for baseline in config.baselines if baseline.name == arm), None)
+    if settings is None:
+        return None
+    wanted = arm, pair_seed(config.game.seed, pair)
+    return trained_pair(settings, next(g for g in folder.generations() if (g.learner, g.seed) == wanted), task, folder)
 
 
-def _play(pair: BaselinePair, task: Task, key: TrialKey, draw: Draw, seed: int) -> Trial:
-    message = pair.send(draw.target, stream(seed, *key, "sender"))
-    answer = pair.answer(message, draw.candidates, stream(seed, *key, "receiver"))
-    return judge(task, key, draw, Sent(message, message), Answered(answer))
+async def examine_baselines(config: RunConfig, task: Task, folder: RunFolder, transcript: TranscriptWriter) -> None:
+    game, schedule = config.game, Schedule(task, config.game)
+    phases = (("practised", PRACTISED_TRIALS, schedule.practised), ("exam", game.trials, schedule.exam))
+    for arm, pair in product(config.arms, range(game.pairs)):
+        if trained := baseline_pair(config, task, folder, arm, pair):
+            agents = BaselineAgents(trained, game.seed)
+            for phase, count, drawn in phases:
+                for key in (TrialKey(arm, pair, phase, 0, trial) for trial in range(count)):
+                    if not transcript.has_trial(key):
+                        draw = drawn(key.trial)
+                        sent = await agents.send(key, draw.target, ())
+                        answered = await agents.answer(key, sent.raw, draw.candidates)
+                        transcript.add_trial(judge(task, key, draw, sent, answered))

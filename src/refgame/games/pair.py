@@ -8,6 +8,7 @@ from refgame.agents.roles import Answered
 from refgame.games.concurrency import each, together
 from refgame.games.judge import judge
 from refgame.protocols.base import Protocol
+from refgame.protocols.templates import instructions
 from refgame.records.codebook import Codebook, Example
 from refgame.records.progress import Progress
 from refgame.records.trials import Draw, Trial, TrialKey
@@ -28,6 +29,15 @@ class Arena:
     progress: Progress
     concurrency: int
 
+    @property
+    def window(self) -> int:
+        """Trials of one pair in play at once."""
+        return max(self.concurrency, _SMALLEST_WINDOW)
+
+    def designed_examples(self, protocol: Protocol, pair: int) -> list[Example]:
+        items = self.schedule.example_items(pair, self.stage.game.examples)
+        return [Example(item=item, message=protocol.write(item) or "") for item in items]
+
 
 class Pair:
     """A sender and a receiver, with what they have learned frozen into their prompts."""
@@ -46,7 +56,7 @@ class Pair:
         self._number = number
         self._version = version
         self._sender = LlmSender(arena.stage, protocol, codebook, examples)
-        self._receiver = LlmReceiver(arena.stage, protocol, codebook, examples)
+        self._receiver = LlmReceiver(arena.stage, instructions(protocol, codebook), examples)
 
     async def practise(self, round_number: int) -> list[Trial]:
         draws = range(self._arena.stage.game.round_trials)
@@ -61,7 +71,7 @@ class Pair:
         await each(
             self._arena.stage.game.trials,
             lambda trial: self._play("exam", 0, trial, self._arena.schedule.exam(trial)),
-            at_once=max(self._arena.concurrency, _SMALLEST_WINDOW),
+            at_once=self._arena.window,
         )
 
     async def _play(self, phase: str, round_number: int, number: int, draw: Draw) -> Trial:

@@ -4,6 +4,7 @@ import asyncio
 import json
 import time
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import httpx2
@@ -28,8 +29,8 @@ _SHORTEST_SECRET = 8  # a shorter key is a placeholder, and hiding it would mang
 class Connection(NamedTuple):
     base_url: str
     key: str | None
-    http: httpx2.AsyncClient
-    tokenize: Callable[[str], Awaitable[int]] | None = None
+    http: Callable[[], httpx2.AsyncClient]
+    tokenize: Callable[[httpx2.AsyncClient, str], Awaitable[int]] | None = None
     sdk_headers: bool = False
     """Whether the headers that the SDK takes from OPENAI_* variables are meant for this endpoint."""
 
@@ -37,12 +38,13 @@ class Connection(NamedTuple):
 class ChatClient:
     def __init__(self, model: ModelConfig, connection: Connection, concurrency: int, progress: Progress) -> None:
         self.model = model
-        self.tokenize = connection.tokenize
+        self._http = connection.http()
+        self.tokenize = partial(connection.tokenize, self._http) if connection.tokenize else None
         self._key = connection.key
         self._sdk = openai.AsyncOpenAI(
             base_url=connection.base_url,
             api_key=connection.key or "none",
-            http_client=connection.http,
+            http_client=self._http,
             max_retries=0,  # its own retries would multiply ours, unseen
             timeout=openai.Timeout(None, connect=10),
         )
@@ -52,6 +54,9 @@ class ChatClient:
         self._reached = False
         self._accepted: set[str] = set()
         self._unsupported: set[str] = set()
+
+    async def aclose(self) -> None:
+        await self._http.aclose()
 
     def _no_ambient_headers(self) -> dict[str, Any]:
         ordinary = ("accept", "content-type", "user-agent", "x-stainless-")
@@ -103,7 +108,8 @@ class ChatClient:
                 self._accepted |= body.keys() - dropped
                 # A parameter that has worked before was refused for its value, so later calls try it again.
                 self._unsupported = (self._unsupported | dropped) - self._accepted
-                return Exchange(raw, time.perf_counter() - started, tuple(sorted(dropped)))
+                seconds = 0.0 if self.model.kind == "mock" else time.perf_counter() - started
+                return Exchange(raw, seconds, tuple(sorted(dropped)))
 
     async def _send(self, body: dict[str, Any]) -> dict[str, Any]:
         try:

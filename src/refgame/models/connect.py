@@ -3,6 +3,7 @@
 import ipaddress
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from urllib.parse import urlsplit
 
 import httpx2
@@ -16,12 +17,14 @@ _ANY_NUMBER = httpx2.Limits(max_connections=None, max_keepalive_connections=None
 
 @contextmanager
 def connect(model: ModelConfig) -> Iterator[Connection]:
-    """Blocks while a local model is fetched and loaded. The caller closes `Connection.http` in its event loop."""
+    """Blocks while a local model is fetched and loaded."""
     if model.kind == "mock":
         from refgame.models.mock import MockServer
 
         transport = httpx2.MockTransport(MockServer(model.error_rate))
-        yield Connection("http://mock.invalid/v1", None, httpx2.AsyncClient(transport=transport, trust_env=False))
+        yield Connection(
+            "http://mock.invalid/v1", None, partial(httpx2.AsyncClient, transport=transport, trust_env=False)
+        )
     elif model.kind == "local":
         from refgame.models.local.engine import embedded_engine
 
@@ -30,7 +33,7 @@ def connect(model: ModelConfig) -> Iterator[Connection]:
     else:
         url = model.base_url or ""
         key = key_for(model)
-        http = httpx2.AsyncClient(limits=_ANY_NUMBER, trust_env=not is_loopback(url))  # no proxy can reach loopback
+        http = partial(httpx2.AsyncClient, limits=_ANY_NUMBER, trust_env=not is_loopback(url))  # loopback has no proxy
         yield Connection(url, key, http, sdk_headers=is_sdk_endpoint(url))
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from refgame.models.keys import OPENAI_KEY, OPENAI_URL, pair_key_with_endpoint
+from refgame.models.prices import listed_price
 from refgame.records.config import ModelConfig
 from refgame.records.errors import InputError
 from refgame.records.places import find_definition, read_toml
@@ -29,7 +30,7 @@ def resolve_model(text: str, base_url: str | None = None) -> ModelConfig:
     # A profile may have been downloaded, so its word alone does not send the usual key elsewhere.
     if base_url or model.api_key_env != OPENAI_KEY:
         pair_key_with_endpoint(model)
-    return model
+    return model if model.price else model.model_copy(update={"price": listed_price(model)})
 
 
 def _local(source: str) -> ModelConfig:

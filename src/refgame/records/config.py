@@ -8,6 +8,16 @@ from refgame.records.base import FORMAT_VERSION, Record
 from refgame.records.training import LearnerSettings
 
 
+class Price(Record):
+    """US dollars for a million tokens."""
+
+    input: float = Field(ge=0, allow_inf_nan=False)
+    cached_input: float | None = Field(None, ge=0, allow_inf_nan=False)
+    """None is the same as `input`."""
+    output: float = Field(ge=0, allow_inf_nan=False)
+    source: str = "your prices"
+
+
 class ModelConfig(Record):
     kind: Literal["local", "mock", "endpoint"] = "endpoint"
     name: str = Field(min_length=1)
@@ -24,6 +34,7 @@ class ModelConfig(Record):
     timeout: float = Field(300.0, gt=0)
     """Seconds for one whole call."""
     extra_body: dict[str, Any] = Field(default_factory=dict)
+    price: Price | None = None
     error_rate: float = Field(0.0, ge=0, le=1)
     """For the mock: the share of messages that it misreads."""
 
@@ -71,6 +82,29 @@ class Baseline(Record):
     """Why it cannot play the task, in which case it has no settings."""
 
 
+class ProbeConfig(Record):
+    arm: str
+    kind: str
+    label: str
+    """The kind; and where the arm already had that probe with another reader, `@` and this reader's name."""
+    reader: ModelConfig | None = None
+    """None where the pair's own receiver reads."""
+
+    @property
+    def phase(self) -> str:
+        return f"probe:{self.label}"
+
+
+class Decision(Record):
+    """What the verdict is asked to weigh."""
+
+    reference: str
+    margin: float = Field(0.05, gt=0, lt=1)
+    volume: int = Field(100_000, ge=1, le=10**15)
+    min_accuracy: float = Field(0.5, ge=0, le=1)
+    turns: int = Field(20, ge=1, le=100_000)
+
+
 class RunConfig(Record):
     format_version: int = FORMAT_VERSION
     command: Literal["compare"] = "compare"
@@ -80,4 +114,12 @@ class RunConfig(Record):
     concurrency: int = Field(ge=1, le=1000)
     protocols: tuple[ProtocolConfig, ...]
     baselines: tuple[Baseline, ...] = ()
+    probes: tuple[ProbeConfig, ...] = ()
+    decision: Decision
+    look: int = Field(1, ge=1)
+    """1, and one more each time that the run was grown after its results could be seen."""
     templates: dict[str, str]
+
+    @property
+    def arms(self) -> list[str]:
+        return [protocol.name for protocol in self.protocols] + [b.name for b in self.baselines if b.settings]

@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from refgame.records.base import Record
 from refgame.records.codebook import Codebook
-from refgame.records.config import GameSettings
+from refgame.records.config import Decision, GameSettings
 from refgame.records.items import Item, Task
 from refgame.records.trials import Outcome
 
@@ -78,6 +78,120 @@ class Sample(Record):
     outcome: Outcome
 
 
+class ProbeSummary(Record):
+    reader: str
+    accuracy: Estimate
+    relative: Estimate | None
+    """(probe - chance) / (pair - chance). None where the pair itself cannot be told from chance."""
+    outcomes: dict[Outcome, int]
+
+
+class Reading(Estimate):
+    """The `relative` figure of a headline probe, with what stands beside it."""
+
+    accuracy: float
+    reader: str
+
+
+class BreakEven(Record):
+    messages: int | None
+    """Correct messages after which the arm has cost less than the reference. None is never."""
+    text: str
+
+
+class Costs(Record):
+    """In the cost's unit, under one assumption about caching."""
+
+    per_correct_message: float | None
+    """None if no message was correct."""
+    to_learn: float
+    """For one pair."""
+    at_volume: float | None
+    break_even: BreakEven | None
+
+
+class Cost(Record):
+    unit: Literal["USD", "tokens"]
+    price_source: str | None
+    input_tokens: float
+    output_tokens: float
+    """Both are for one message: both agents, with reasoning and repairs."""
+    overhead_tokens_per_call: float | None
+    cached_share: float | None
+    learning_tokens: float
+    latency_seconds: float | None
+    with_caching: Costs
+    without_caching: Costs
+    conversation: Costs | None
+    """A projection: the instructions are sent once, and each message is read again in every later turn."""
+
+
+class Entry(Record):
+    """A piece of a message that stands for a field's value."""
+
+    field: str
+    value: str
+    piece: str
+    position: int | None
+    """Set where the piece means this only in one place: a word's number, or for joined codes a character's."""
+    whole_word: bool
+    support: int
+    precision: float
+    declared: str | None
+
+
+class Drift(Record):
+    round: int
+    declared: float | None
+    """The share of codes that the revision before this round changed."""
+    used: float | None
+    """The share of the induced dictionary that differs from the last round's."""
+
+
+class LanguageSummary(Record):
+    """What can be said of the messages with no model. Figures are means over pairs."""
+
+    dictionary: list[Entry]
+    """The first pair's."""
+    decodes_items: float | None
+    decodes_fields: float | None
+    departure: float | None
+    drift: list[Drift]
+    pair_agreement: float | None
+    symbols: Literal["words", "chars"]
+    topsim: float | None
+    posdis: float | None
+    bosdis: float | None
+    entropy_bits: float | None
+    mutual_information_bits: float | None
+
+
+class Needed(Record):
+    """About how large a run would settle an inconclusive arm, if its difference stays as it is."""
+
+    trials: int
+    pairs: int
+    items: int | None
+    """Set where that takes more distinct exam items than the task has."""
+
+
+class Judgement(Record):
+    status: Literal["as good", "worse", "inconclusive", "too inaccurate"]
+    difference: Estimate
+    """From the reference, in accuracy, with bounds corrected for the number of arms and of looks."""
+    needed: Needed | None
+
+
+class Verdict(Record):
+    recommended: str | None
+    headline: str
+    """How `text` begins."""
+    text: str
+    decision: Decision
+    look: int
+    arms: dict[str, Judgement]
+
+
 class ArmSummary(Record):
     accuracy: Estimate
     chance: float
@@ -92,7 +206,14 @@ class ArmSummary(Record):
     repairs: int
     message: MessageSize
     usage: UsageTotal
-    """All of the arm's calls, learning included."""
+    """The calls of the arm's learning and exam."""
+    probe_usage: UsageTotal
+    cost: Cost | None
+    """None for a baseline, and where the server did not report its usage."""
+    legibility: Reading | None
+    auditable: Reading | None
+    probes: dict[str, ProbeSummary]
+    language: LanguageSummary | None
     learning: Learning | None
     """For a learned protocol."""
     training: BaselineTraining | None
@@ -113,8 +234,9 @@ class TaskSummary(Record):
 
 
 class Summary(Record):
+    verdict: Verdict
     mock: bool
-    """Whether the mock played either role, in which case no figure here is a model's."""
+    """Whether the mock played any role, in which case no figure here is a model's."""
     sender: str
     receiver: str
     task: TaskSummary

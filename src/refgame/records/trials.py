@@ -35,7 +35,7 @@ class Trial(Record):
     arm: str
     pair: int
     phase: str
-    """`practice`, `exam`, or `practised` for a frozen baseline's trials on practice items."""
+    """`practice`, `exam`, `probe:<label>`, or `practised` for a frozen baseline's trials on practice items."""
     round: int
     """From 1 in practice, and 0 in the exam."""
     trial: int

@@ -5,23 +5,22 @@ from collections.abc import Sequence
 from statistics import fmean
 
 import numpy as np
-from numpy.typing import NDArray
 
 from refgame.records.calls import known_sum
 from refgame.records.config import GameSettings
 from refgame.records.items import Task
-from refgame.records.numbering import numbered
+from refgame.records.numbering import Floats, Ints, numbered
 from refgame.records.summary import MessageSize, Sample, SingleField
-from refgame.records.trials import Trial
+from refgame.records.trials import OUTCOMES, Outcome, Trial
 
 _SAMPLES = 3
 
 
-def score_matrix(exam: Sequence[Trial]) -> tuple[NDArray[np.float64], list[int]]:
+def score_matrix(exam: Sequence[Trial]) -> tuple[Floats, Ints]:
     """1 or 0 by pair and trial, and the number of each trial's target. `exam` is whole and in key order."""
     pairs = exam[-1].pair + 1
     correct = np.array([trial.outcome == "correct" for trial in exam], dtype=np.float64).reshape(pairs, -1)
-    return correct, numbered(tuple(trial.target.items()) for trial in exam[: correct.shape[1]]).tolist()
+    return correct, numbered(tuple(trial.target.items()) for trial in exam[: correct.shape[1]])
 
 
 def chance(task: Task, game: GameSettings) -> float:
@@ -70,3 +69,8 @@ def samples(exam: Sequence[Trial]) -> list[Sample]:
         )
         for trial in shown
     ]
+
+
+def outcome_counts(trials: Sequence[Trial]) -> dict[Outcome, int]:
+    counts = Counter(trial.outcome for trial in trials)
+    return {outcome: counts[outcome] for outcome in OUTCOMES}

@@ -1,53 +1,104 @@
 """Intervals: over seeds, and for an exam in which all pairs sit the same trials and an item may come up again."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import betaincinv, stdtrit
 
+from refgame.records.numbering import Floats, Ints
 from refgame.records.summary import Estimate
 from refgame.records.training_summary import Spread
 
+_SHARED_BY_ITEMS = 0.5
+
 
 class Variances(NamedTuple):
-    """What pairs and items each add to the variance of a mean, with their degrees of freedom."""
+    """The variance of a mean as pairs and as items show it, and the part that is in both."""
 
     pairs: float
-    pair_freedom: int
     items: float
-    item_freedom: int
+    shared: float
+    pair_count: int
+    item_count: int
 
     def half_width(self, alpha: float) -> float:
-        """Banerjee's bound: each part takes the t quantile of its own degrees of freedom."""
-        parts = ((self.pairs, self.pair_freedom), (self.items, self.item_freedom))
-        return float(np.sqrt(sum(stdtrit(freedom, 1 - alpha / 2) ** 2 * part for part, freedom in parts if freedom)))
+        """Each part takes the t quantile of its own degrees of freedom, as in Banerjee's bound.
+
+        Of the shared part, `_SHARED_BY_ITEMS` goes with the items, which know it far better than a few pairs do.
+        """
+        moved = _SHARED_BY_ITEMS * self.shared
+        by_pairs = max(self.pairs - moved, 0), self.pair_count - 1
+        by_items = max(self.items - self.shared, 0) + moved, self.item_count - 1
+        parts = (stdtrit(freedom, 1 - alpha / 2) ** 2 * part for part, freedom in (by_pairs, by_items) if freedom)
+        return math.sqrt(sum(parts))
+
+    def safe_half_width(self, alpha: float, jump: float = 1.0) -> float:
+        """With room for differences too rare to have shown up in these items, each as large as `jump`."""
+        return math.hypot(self.half_width(alpha), jump * math.log(alpha / 2) / self.item_count)
+
+    def grown(self, pair_count: int, item_count: int) -> "Variances":
+        """What to expect of a larger run."""
+        fewer_by_pairs, fewer_by_items = self.pair_count / pair_count, self.item_count / item_count
+        shared = self.shared * fewer_by_pairs * fewer_by_items
+        pairs = max(self.pairs - self.shared, 0) * fewer_by_pairs + shared
+        return Variances(
+            pairs, max(self.items - self.shared, 0) * fewer_by_items + shared, shared, pair_count, item_count
+        )
 
 
-def variances(scores: NDArray[np.float64], items: Sequence[int]) -> Variances:
-    """`scores` has a row a pair and a column a trial; `items` numbers each trial's target from 0.
-
-    Two-way clustering: the variance between pairs, plus that between items, less the part that both hold.
-    """
-    pair_count, item_count = len(scores), max(items) + 1
+def variances(scores: Floats, items: Ints) -> Variances:
+    """Two-way clustering. `scores` has a row a pair and a column a trial; `items` numbers the targets from 0."""
+    pair_count, item_count = len(scores), int(items.max()) + 1
     cells = np.stack([np.bincount(items, row, item_count) for row in (scores - scores.mean()) / scores.size])
     by_pair, by_item = cells.sum(axis=1), cells.sum(axis=0)
     between_items = float(by_item @ by_item) * item_count / max(item_count - 1, 1)
     if pair_count == 1:
-        return Variances(0.0, 0, between_items, item_count - 1)
+        return Variances(0.0, between_items, 0.0, 1, item_count)
     between_pairs = float(by_pair @ by_pair) * pair_count / (pair_count - 1)
     interaction = cells - by_item / pair_count - np.outer(by_pair, np.bincount(items) / len(items))
     shared = float((interaction**2).sum()) * cells.size / ((pair_count - 1) * max(item_count - 1, 1))
-    return Variances(between_pairs, pair_count - 1, max(between_items - shared, 0.0), item_count - 1)
+    return Variances(between_pairs, between_items, shared, pair_count, item_count)
 
 
-def accuracy(correct: NDArray[np.float64], items: Sequence[int], alpha: float = 0.05) -> Estimate:
+def difference(one: Floats, other: Floats, items: Ints, alpha: float = 0.05) -> Estimate:
+    """`one` less `other`, paired by pair and trial."""
+    value, half = float((one - other).mean()), variances(one - other, items).safe_half_width(alpha)
+    return Estimate(value=value, low=max(value - half, -1), high=min(value + half, 1))
+
+
+def ratio(top: Floats, bottom: Floats, items: Ints, alpha: float = 0.05) -> Estimate | None:
+    """Fieller's interval for a ratio of paired means: each r for which `top - r * bottom` could have mean 0.
+
+    None where that has no bounds, because `bottom` itself could have mean 0.
+    """
+    mean_top, mean_bottom = float(top.mean()), float(bottom.mean())
+    if abs(mean_bottom) <= variances(bottom, items).safe_half_width(alpha):
+        return None
+
+    def plausible(r: float) -> bool:
+        half = variances(top - r * bottom, items).safe_half_width(alpha, jump=max(abs(r), 1))
+        return abs(mean_top - r * mean_bottom) <= half
+
+    def edge(step: float) -> float:
+        inside = value
+        while plausible(inside + step):
+            inside, step = inside + step, 2 * step
+        while abs(step := step / 2) > 1e-5:
+            inside += step * plausible(inside + step)
+        return inside
+
+    value = mean_top / mean_bottom
+    return Estimate(value=value, low=edge(-0.25), high=edge(0.25))
+
+
+def accuracy(correct: Floats, items: Ints, alpha: float = 0.05) -> Estimate:
     """Korn and Graubard's interval: Clopper-Pearson on as many independent trials as the design is worth.
 
     With one pair and no repeated item that is the plain Clopper-Pearson interval.
     """
-    value, size, item_count = float(correct.mean()), correct.size, max(items) + 1
+    value, size, item_count = float(correct.mean()), correct.size, int(items.max()) + 1
     if value in (0, 1) or item_count == 1:
         worth = float(item_count)  # no spread to go by, so only distinct items count
     else:

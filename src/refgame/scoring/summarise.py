@@ -1,6 +1,6 @@
 """All figures of a finished comparison, from its run folder alone."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from statistics import fmean
@@ -18,35 +18,31 @@ from refgame.records.summary import (
     Summary,
     TaskSummary,
 )
-from refgame.records.trials import OUTCOMES, Trial
+from refgame.records.trials import Trial
 from refgame.scoring import exam as figures
+from refgame.scoring.cost import LEARNING_PHASES, arm_cost, with_break_even
 from refgame.scoring.intervals import accuracy
+from refgame.scoring.language import language_summary
+from refgame.scoring.probes import headline, probe_summary
 from refgame.scoring.usage import total_usage
-from refgame.transcript.folder import RunFolder
+from refgame.scoring.verdict import decide
+from refgame.transcript.loaded import Transcript
 
 
-def summarise(folder: RunFolder) -> Summary:
-    config, task = folder.config(), folder.task()
-    calls, versions = list(folder.calls()), list(folder.codebooks())
-    trials: dict[tuple[str, str], list[Trial]] = defaultdict(list)
-    for trial in sorted(folder.trials(), key=lambda trial: trial.key):
-        trials[trial.arm, trial.phase].append(trial)
-
-    arms = {}
-    for name in (protocol.name for protocol in config.protocols):
-        exam = trials[name, "exam"]
-        own_calls = [call for call in calls if call.key.arm == name]
-        own_versions = [version for version in versions if version.arm == name]
-        learning = _learning(config.game, exam, trials[name, "practice"], own_versions, own_calls)
-        arms[name] = _arm(task, config.game, exam, own_calls, learning=learning)
-    for name in (baseline.name for baseline in config.baselines if baseline.settings):
-        training = BaselineTraining(
-            episodes=round(fmean(g.curve[-1].episodes for g in folder.generations() if g.learner == name)),
-            practised_accuracy=accuracy(*figures.score_matrix(trials[name, "practised"])),
-        )
-        arms[name] = _arm(task, config.game, trials[name, "exam"], [], training=training)
+def summarise(transcript: Transcript) -> Summary:
+    config, task = transcript.config, transcript.task
+    arms = {name: _arm(transcript, name) for name in config.arms}
+    if reference := arms[config.decision.reference].cost:
+        for name, arm in arms.items():
+            if arm.cost and name != config.decision.reference:
+                cost = with_break_even(arm.cost, reference, has_codebook=bool(arm.learning))
+                arms[name] = arm.model_copy(update={"cost": cost})
+    calls = [call for own in transcript.calls.values() for call in own]
+    models = config.sender, config.receiver, *(probe.reader for probe in config.probes if probe.reader)
+    mock = any(model.kind == "mock" for model in models)
     return Summary(
-        mock="mock" in (config.sender.kind, config.receiver.kind),
+        verdict=decide(transcript, arms, mock=mock),
+        mock=mock,
         sender=config.sender.label,
         receiver=config.receiver.label,
         task=TaskSummary.of(task),
@@ -58,33 +54,47 @@ def summarise(folder: RunFolder) -> Summary:
     )
 
 
-def _arm(
-    task: Task,
-    game: GameSettings,
-    exam: Sequence[Trial],
-    calls: Sequence[CallSummary],
-    *,
-    learning: Learning | None = None,
-    training: BaselineTraining | None = None,
-) -> ArmSummary:
+def _arm(transcript: Transcript, name: str) -> ArmSummary:
+    config, task, game = transcript.config, transcript.task, transcript.config.game
+    exam, practice, practised = (transcript.trials(name, phase) for phase in ("exam", "practice", "practised"))
+    calls = [call for call in transcript.calls[name] if not call.key.phase.startswith("probe:")]
+    versions = [version for version in transcript.codebooks if version.arm == name]
     correct, items = figures.score_matrix(exam)
-    outcomes = Counter(trial.outcome for trial in exam)
-    picking = game.answer == "pick"
+    chance, message, picking = figures.chance(task, game), figures.message_size(exam), game.answer == "pick"
+    probed = [probe for probe in config.probes if probe.arm == name]
+    own_reader = name if practised else config.receiver.label
+    probes = {
+        probe.label: probe_summary(
+            transcript.trials(name, probe.phase), exam, chance, probe.reader.label if probe.reader else own_reader
+        )
+        for probe in probed
+    }
     return ArmSummary(
         accuracy=accuracy(correct, items),
-        chance=figures.chance(task, game),
+        chance=chance,
         best_single_field=figures.best_single_field(exam[: game.trials], task.field_names) if picking else None,
         field_accuracy=None if picking else figures.field_accuracy(exam, task.field_names),
         trials=len(exam),
-        items=max(items) + 1,
-        outcomes={outcome: outcomes[outcome] for outcome in OUTCOMES},
+        items=int(items.max()) + 1,
+        outcomes=figures.outcome_counts(exam),
         repairs=sum(trial.repairs for trial in exam),
-        message=figures.message_size(exam),
+        message=message,
         usage=total_usage([call.usage for call in calls]),
-        learning=learning,
-        training=training,
+        probe_usage=total_usage([c.usage for c in transcript.calls[name] if c.key.phase.startswith("probe:")]),
+        cost=None if practised else arm_cost(config, calls, float(correct.mean()), message.tokens),
+        legibility=headline("outsider", probed, probes),
+        auditable=headline("codebook", probed, probes),
+        probes=probes,
+        language=language_summary(task, exam, practice or practised, versions),
+        learning=_learning(game, exam, practice, versions, calls),
+        training=_training(transcript, name, practised) if practised else None,
         samples=figures.samples(exam),
     )
+
+
+def _training(transcript: Transcript, name: str, practised: Sequence[Trial]) -> BaselineTraining:
+    episodes = fmean(record.curve[-1].episodes for record in transcript.folder.generations() if record.learner == name)
+    return BaselineTraining(episodes=round(episodes), practised_accuracy=accuracy(*figures.score_matrix(practised)))
 
 
 def _learning(
@@ -107,7 +117,7 @@ def _learning(
         ],
         distinct_codebooks=len({(frozenset(v.codebook.codes), v.codebook.rules, v.codebook.layout) for v in chosen}),
         unreadable_revisions=sum(version.status == "unreadable" for version in versions),
-        usage=total_usage([call.usage for call in calls if call.key.phase != "exam"]),
+        usage=total_usage([call.usage for call in calls if call.key.phase in LEARNING_PHASES]),
     )
 
 

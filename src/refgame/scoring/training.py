@@ -7,6 +7,7 @@ from statistics import fmean
 
 import numpy as np
 
+from refgame.records.errors import InputError
 from refgame.records.items import Task
 from refgame.records.numbering import Ints, value_numbers
 from refgame.records.summary import TaskSummary
@@ -21,6 +22,8 @@ def summarise_training(folder: RunFolder) -> TrainingSummary:
     config, task = folder.train_config(), folder.task()
     meanings = value_numbers(task.practice + task.heldout, task.field_names)
     records = sorted(folder.generations(), key=lambda record: (record.seed, record.generation))
+    if len(records) < config.seeds * config.pressures.generations:
+        raise InputError(f"{folder.path} is not finished; finish it with `refgame resume {folder.path}`.")
     by_seed = [list(generations) for _, generations in groupby(records, key=lambda record: record.seed)]
     runs = [_seed_run(generations, meanings) for generations in by_seed]
     overall = {
@@ -37,7 +40,7 @@ def summarise_training(folder: RunFolder) -> TrainingSummary:
         overall=Overall.model_validate(
             overall
             | {
-                "perfect": accuracy(np.array([[run.accuracy == 1 for run in runs]], float), range(len(runs))),
+                "perfect": accuracy(np.array([[run.accuracy == 1 for run in runs]], float), np.arange(len(runs))),
                 "code_agreement": agreement([generations[-1].messages[0] for generations in by_seed]),
             }
         ),
@@ -54,7 +57,7 @@ def agreement(codes: Sequence[Sequence[str]]) -> float | None:
     return alike / (len(codes) * (len(codes) - 1) * len(codes[0]))
 
 
-def _mean(values: Iterable[float | None]) -> float | None:
+def mean_of_defined(values: Iterable[float | None]) -> float | None:
     defined = [value for value in values if value is not None]
     return fmean(defined) if defined else None
 
@@ -62,7 +65,7 @@ def _mean(values: Iterable[float | None]) -> float | None:
 def _structure(record: Generation, meanings: Ints) -> dict[str, float | None]:
     several_fields = meanings.shape[1] > 1  # else none of them is defined, and thousands of seeds need not find out
     measured = [measure(Language(meanings[: len(code)], code)) for code in record.messages if several_fields]
-    return {name: _mean(getattr(one, name) for one in measured) for name in ("topsim", "posdis", "bosdis")}
+    return {name: mean_of_defined(getattr(one, name) for one in measured) for name in ("topsim", "posdis", "bosdis")}
 
 
 def _figures(record: Generation, topsim: float | None) -> GenerationFigures:
@@ -70,7 +73,7 @@ def _figures(record: Generation, topsim: float | None) -> GenerationFigures:
         generation=record.generation,
         episodes=record.curve[-1].episodes,
         accuracy=fmean(map(fmean, record.accuracy)),
-        heldout_accuracy=_mean(map(fmean, record.heldout_accuracy or ())),
+        heldout_accuracy=mean_of_defined(map(fmean, record.heldout_accuracy or ())),
         topsim=topsim,
         curve=record.curve,
     )

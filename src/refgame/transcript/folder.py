@@ -27,6 +27,7 @@ TRIALS = "trials.jsonl"
 CODEBOOKS = "codebooks.jsonl"
 TRAINING = "training.jsonl"
 PICTURES = "pictures.npz"
+REPORT = "report.html"
 SUMMARY = "summary.json"
 
 _MAX_DOCUMENT_BYTES = 2**30
@@ -94,12 +95,14 @@ class RunFolder:
 
     def write(self, name: str, text: str) -> None:
         """Replaces a file whole or not at all."""
-        draft = self.path / f".{name}.draft"
+        path = self.path / name
+        draft = path.with_name(f".{path.name}.draft")
         try:
-            draft.write_text(f"{text}\n", encoding="utf-8")
-            draft.replace(self.path / name)
+            path.parent.mkdir(exist_ok=True)
+            draft.write_text(f"{text}\n", encoding="utf-8", newline="")
+            draft.replace(path)
         except OSError as error:
-            raise InputError(f"Cannot write {self.path / name} ({error.strerror}); make room or allow it.") from None
+            raise InputError(f"Cannot write {path} ({error.strerror}); make room or allow it.") from None
 
     def _document(self, name: str) -> dict[str, Any]:
         try:

@@ -3,12 +3,13 @@
 import difflib
 import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from refgame.records.calls import CallKey, CallSummary, Exchange, Usage
 from refgame.records.errors import ReplayError
+from refgame.records.trials import TrialKey
 from refgame.transcript.log import AppendLog, read_log
 
 # The short members of a line come first, so that a reader can stop here. No JSON string holds a bare quote.
@@ -32,6 +33,16 @@ def _head(line: bytes) -> CallSummary:
 
 def read_calls(path: Path) -> Iterator[CallSummary]:
     return (call for _, call in read_log(path, _head))
+
+
+def read_exchanges(path: Path, wanted: Container[TrialKey]) -> Iterator[tuple[CallKey, dict[str, Any]]]:
+    """The whole lines of some trials' calls."""
+
+    def parse(line: bytes) -> tuple[CallKey, dict[str, Any]] | None:
+        key = CallKey(**json.loads(line[len(b'{"key":') : line.index(b',"hash":')]))
+        return (key, json.loads(line)) if key[:5] in wanted else None
+
+    return (found for _, found in read_log(path, parse) if found)
 
 
 class Journal:

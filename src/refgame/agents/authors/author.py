@@ -46,7 +46,7 @@ class Author(ABC):
             "receiver_note", instructions=instructions(self.protocol, codebook), results=self.results(trials)
         )
         request = Request([Turn(role="user", content=prompt)], _NOTE_TOKENS)
-        reply = await self.stage.receiver.call(self._key(version, 0, "receiver"), request)
+        reply = await self.stage.receiver().call(self._key(version, 0, "receiver"), request)
         return "" if reply.status == "refused" else " ".join(reply.text.split())
 
     def results(self, trials: Sequence[Trial]) -> str:
@@ -70,7 +70,7 @@ class Author(ABC):
         self._calls[version] += 1
         seed = derived_seed(self.stage.game.seed, "codebook", self.pair, version, step)
         request = Request(turns, tokens, schema, seed if sampled else None)
-        asked = await self.stage.sender.ask(self._key(version, step, "sender"), request, lambda t: read(_object(t)))
+        asked = await self.stage.sender().ask(self._key(version, step, "sender"), request, lambda t: read(_object(t)))
         if asked.value is None:
             raise UnreadableError(asked.problem)
         return asked.value

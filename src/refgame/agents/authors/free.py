@@ -56,7 +56,11 @@ class FreeAuthor(Author):
         task, game = self.stage.task, self.stage.game
         samples = stream(game.seed, "samples", self.pair).sample(task.practice, min(_SAMPLES, len(task.practice)))
         system = self.stage.prompts.render(
-            "codebook", budget=game.budget, picking=game.answer == "pick", fields=task.fields, samples=samples
+            "codebook",
+            budget=game.budget,
+            picking=game.answer == "pick",
+            fields=self.stage.described_fields,
+            samples=samples,
         )
         turns = [*conversation(system), Turn(role="user", content=question)]
         tokens = 500 + sum(25 + len(field.name) + len(value) for field in task.fields for value in field.values)

@@ -3,6 +3,7 @@
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import httpx2
@@ -47,9 +48,8 @@ def embedded_engine(source: str) -> Iterator[Connection]:
     except RuntimeError:
         raise InputError(f"Cannot load {path} as a model; check that it is a whole GGUF file.") from None
     address = server.listening_address
-    http = httpx2.AsyncClient(trust_env=False)
 
-    async def tokenize(text: str) -> int:
+    async def tokenize(http: httpx2.AsyncClient, text: str) -> int:
         try:
             response = await http.post(
                 f"{address}/tokenize", json={"content": text}, headers={"Authorization": f"Bearer {key}"}, timeout=60
@@ -59,6 +59,6 @@ def embedded_engine(source: str) -> Iterator[Connection]:
             raise EndpointError(f"The embedded model stopped answering ({error!r}); try again.") from None
 
     try:
-        yield Connection(f"{address}/v1", key, http, tokenize)
+        yield Connection(f"{address}/v1", key, partial(httpx2.AsyncClient, trust_env=False), tokenize)
     finally:
         del server  # it stops with its last reference

@@ -8,10 +8,10 @@ import re
 import string
 from collections.abc import Collection
 
-from refgame.models.mock.reading import NAME, listed, read_codebook
+from refgame.models.mock.reading import NAME, listed, listed_fields, read_codebook
 from refgame.records.codebook import Code
 from refgame.records.exact_json import minified
-from refgame.records.rendering import render_name, unquote
+from refgame.records.rendering import render_name
 
 _SEPARATORS = "|/,"
 
@@ -29,11 +29,7 @@ def _free_code(value: str, longest: int, taken: Collection[str], rng: random.Ran
 
 
 def free_codebook(briefing: str, question: str, rng: random.Random) -> str:
-    field_lines = briefing.partition("The fields of an item:\n")[2].partition("\n\n")[0]
-    fields = {
-        unquote(name): [] if values.startswith("(any ") else listed(values)
-        for name, values in re.findall(rf"^- ({NAME}?)(?: \(may be missing\))?: (.*)$", field_lines, re.MULTILINE)
-    }
+    fields = listed_fields(briefing)
     budget = int(re.findall(r"at most (\d+) characters", briefing)[0])
     longest = (budget + 1) // len(fields) - 1
     if "The codebook now" in question:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from refgame.models.mock.reading import NAME, Briefing, bulleted_items, read_briefing
+from refgame.models.mock.reading import NAME, Briefing, bulleted_items, listed_fields, read_briefing
 from refgame.records import exact_json
 from refgame.records.codebook import Codebook
 from refgame.records.escaping import join_escaped, split_escaped
@@ -35,17 +35,31 @@ def _as_json(item: Item, properties: dict[str, Any]) -> str:
     return "{" + ",".join(members) + "}"
 
 
-def receive(instructions: str, question: str, rng: random.Random, *, misread: bool) -> str:
+def receive(
+    instructions: str, question: str, solved: Sequence[tuple[str, str]], rng: random.Random, *, misread: bool
+) -> str:
     listing, _, message = f"\n{question}".partition("\nMessage: ")
     candidates = bulleted_items(listing)
     form = re.search(r"^Write the item as (\{\"item\":\")?(.*?)(\"\})?$", instructions, re.MULTILINE)
     names = list(parse_item(form[2])) if form else []
-    answer = _decode(message, read_briefing(instructions), names)
+    answer = _decode(message, read_briefing(instructions), names) or _guess(message, instructions, solved)
     if candidates:
         answer = _pick(candidates, answer, message, rng, misread=misread)
     elif misread or not answer:
         answer = answer | {rng.choice(names or ["item"]): "?"}
     return exact_json.minified({"item": render_item(answer)}) if form and form[1] else render_item(answer)
+
+
+def _guess(message: str, instructions: str, solved: Sequence[tuple[str, str]]) -> Item:
+    """With no key: a word is a listed value, or means what the examples with it in the same place have in common."""
+    words = re.findall(r"\w+", message)
+    item = {name: value for name, values in listed_fields(instructions).items() for value in values if value in words}
+    examples = [(re.findall(r"\w+", asked.removeprefix("Message: ")), parse_item(said)) for asked, said in solved]
+    for place, word in enumerate(words):
+        if alike := [set(meant.items()) for said, meant in examples if said[place : place + 1] == [word]]:
+            common = dict(set.intersection(*alike))
+            item |= {name: common[name] for name in list(examples[0][1])[place : place + 1] if name in common}
+    return item
 
 
 def _pick(candidates: list[Item], read: Item, message: str, rng: random.Random, *, misread: bool) -> Item:

@@ -28,6 +28,14 @@ def listed(text: str) -> list[str]:
     return [unquote(value) for value in re.findall(rf"({QUOTED}|[^,]+)(?:, |$)", text)]
 
 
+def listed_fields(briefing: str) -> dict[str, list[str]]:
+    field_lines = briefing.partition("The fields of an item:\n")[2].partition("\n\n")[0]
+    return {
+        unquote(name): [] if values.startswith("(any ") else listed(values)
+        for name, values in re.findall(rf"^- ({NAME}?)(?: \(may be missing\))?: (.*)$", field_lines, re.MULTILINE)
+    }
+
+
 def bulleted_items(text: str) -> list[Item]:
     return [parse_item(line) for line in re.findall(r"^- (.*)", text, re.MULTILINE)]
 

@@ -3,6 +3,7 @@
 import json
 import random
 import re
+from itertools import pairwise
 from typing import Any
 
 import httpx2
@@ -47,7 +48,9 @@ class MockServer:
         if opening.startswith("You are the sender"):
             return playing.send(opening, question)
         if opening.startswith("You are the receiver"):
-            return playing.receive(opening, question, rng, misread=rng.random() < self._error_rate)
+            return playing.receive(
+                opening, question, _solved(body["messages"]), rng, misread=rng.random() < self._error_rate
+            )
         if opening.startswith("You were the receiver"):
             return inventing.note(opening)
         if opening.startswith("You are working out a shorthand"):
@@ -57,3 +60,8 @@ class MockServer:
         if opening.startswith("A message holds one code"):
             return inventing.table_layout(opening)
         return "The mock does not understand this prompt."
+
+
+def _solved(turns: list[dict[str, str]]) -> list[tuple[str, str]]:
+    """The worked examples: each question with the reply that follows it."""
+    return [(asked["content"], said["content"]) for asked, said in pairwise(turns) if said["role"] == "assistant"]

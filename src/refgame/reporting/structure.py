@@ -1,17 +1,16 @@
-"""Structure metrics in the terminal."""
+"""Structure metrics, as blocks."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from rich.console import RenderableType
-
+from refgame.records.figures import number
 from refgame.records.structure import Method, Structure
-from refgame.report.terminal import table
-from refgame.report.text import inert, number
+from refgame.reporting.blocks import Block, table
+from refgame.reporting.text import inert
 
 
 def structure_tables(
     overall: Structure, groups: Mapping[str, Structure], method: Method, notes: Sequence[str]
-) -> Iterator[RenderableType]:
+) -> Iterator[Block]:
     rows = [*groups.items(), ("all rows", overall)]
     made = table("", "messages", "topsim", "p", "posdis", "bosdis", "entropy", "mutual\ninformation", "collisions")
     for name, row in rows:
@@ -19,7 +18,7 @@ def structure_tables(
         made.add_row(inert(name), f"{row.messages:,}", *(number(f, 3, "-") for f in figures), f"{row.collisions:,}")
     yield made
     yield (
-        f"\ntopsim is the {method.correlation.title()} correlation of {method.meaning_distance} distance on meanings "
+        f"topsim is the {method.correlation.title()} correlation of {method.meaning_distance} distance on meanings "
         f"with {method.message_distance} distance on messages. Entropy and information are in bits."
     )
     if method.permutations:

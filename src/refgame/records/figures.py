@@ -1,17 +1,8 @@
-"""Figures and foreign text as they are shown."""
+"""Figures as they are written."""
 
-import unicodedata
+import math
 
 from refgame.records.summary import Estimate
-
-_UNSHOWN = {"Cc", "Cf", "Cs", "Zl", "Zp"}
-
-
-def inert(text: str, limit: int | None = None) -> str:
-    """On one line, with control and invisible characters spelled out so that they cannot steer a terminal."""
-    if limit and len(text) > limit:
-        text = text[: limit - 1] + "…"
-    return "".join(ascii(c)[1:-1] if unicodedata.category(c) in _UNSHOWN else c for c in text)
 
 
 def percent(share: float) -> str:
@@ -27,3 +18,16 @@ def span(estimate: Estimate) -> str:
 
 def number(value: float | None, decimals: int = 0, missing: str = "unknown") -> str:
     return missing if value is None else f"{value:,.{decimals}f}"
+
+
+def points(share: float) -> str:
+    return f"{100 * share:+.1f}".replace("+0.0", "0").replace("-0.0", "0")
+
+
+def amount(value: float | None, unit: str) -> str:
+    """Dollars to three significant digits, or a count of tokens."""
+    if value is None:
+        return "-"
+    if unit == "USD":
+        return f"${value:,.{max(2, 2 - math.floor(math.log10(value))) if value > 0 else 2}f}"
+    return f"{value / 1e6:,.1f}M" if value >= 1e6 else f"{value:,.0f}"

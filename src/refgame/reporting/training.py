@@ -1,18 +1,23 @@
-"""A training run in the terminal."""
+"""A training run, as blocks."""
 
 from collections.abc import Iterator, Sequence
+from itertools import count
 from statistics import fmean
 
-from rich.console import RenderableType
-from rich.table import Table
-
-from refgame.records.training_summary import SeedRun, TrainingSummary
-from refgame.report.terminal import heading, table
-from refgame.report.text import inert, number, percent, span
+from refgame.records.figures import number, percent, span
+from refgame.records.items import Task
+from refgame.records.rendering import render_item
+from refgame.records.training import Generation
+from refgame.records.training_summary import SeedRun, Spread, TrainingSummary
+from refgame.reporting.blocks import Block, Figure, Grid, Heading, table
+from refgame.reporting.charts import Point, plot
+from refgame.reporting.text import inert
+from refgame.scoring.intervals import spread
 
 _SEEDS_SHOWN = 12
 _POINTS_SHOWN = 10
 _CODE_SHOWN = 30
+_ITEMS_SHOWN = 64
 _FIGURES = {
     "accuracy": "accuracy, practised",
     "heldout_accuracy": "accuracy, held out",
@@ -23,12 +28,12 @@ _FIGURES = {
 }
 
 
-def training(summary: TrainingSummary) -> Iterator[RenderableType]:
+def training(summary: TrainingSummary) -> Iterator[Block]:
     runs = summary.runs
     yield from _setting(summary)
-    yield heading("Result" if len(runs) == 1 else f"Over {len(runs):,} seeds")
+    yield Heading("Result" if len(runs) == 1 else f"Over {len(runs):,} seeds")
     yield _overall_table(summary)
-    yield f"\nChance on practised items is {summary.chance:.3f}."
+    yield f"Chance on practised items is {summary.chance:.3f}."
     if (agreement := summary.overall.code_agreement) is not None:
         perfect = summary.overall.perfect
         yield f"{percent(perfect.value)} of seeds are perfect on practised items ({span(perfect)})."
@@ -36,10 +41,9 @@ def training(summary: TrainingSummary) -> Iterator[RenderableType]:
     yield from map(inert, summary.notes)
     yield from _curve(runs)
     if runs[0].generations:
-        yield heading("By generation (mean of seeds)")
-        yield _generation_table(runs)
+        yield from _generations(runs)
     if 1 < len(runs) <= _SEEDS_SHOWN:
-        yield heading("By seed")
+        yield Heading("By seed")
         yield _seed_table(runs)
     yield from _cross_play(runs[0])
     yield from _code(runs[0])
@@ -63,7 +67,7 @@ def _setting(summary: TrainingSummary) -> Iterator[str]:
     yield "; ".join([*parts, f"{fmean(run.episodes for run in summary.runs):,.0f} episodes"])
 
 
-def _overall_table(summary: TrainingSummary) -> Table:
+def _overall_table(summary: TrainingSummary) -> Grid:
     several = len(summary.runs) > 1
     made = table("", "mean", "95% interval", "sd", "min", "max") if several else table("", "value")
     for name, label in _FIGURES.items():
@@ -79,29 +83,50 @@ def _spaced(count: int) -> list[int]:
     return sorted({round(step * (count - 1) / (_POINTS_SHOWN - 1)) for step in range(_POINTS_SHOWN)})
 
 
-def _curve(runs: Sequence[SeedRun]) -> Iterator[RenderableType]:
+def _curve(runs: Sequence[SeedRun]) -> Iterator[Block]:
     alike = [run for run in runs if run.episodes == runs[0].episodes]
     shown = runs if len(alike) == len(runs) else runs[:1]  # seeds that stopped at different points have no mean curve
     whose = "mean of seeds" if len(shown) > 1 else f"seed {runs[0].seed}"
-    yield heading(f"Learning curve ({'last generation, ' * bool(runs[0].generations)}{whose})")
+    yield Heading(f"Learning curve ({'last generation, ' * bool(runs[0].generations)}{whose})")
+    points = [Point(at.episodes, fmean(run.curve[n].reward for run in shown)) for n, at in enumerate(runs[0].curve)]
+    yield Figure("curve", "Reward while learning", plot({whose: points}, "episodes", "reward", y_range=(0, 1)))
     made = table("up to episode", "reward", "", left=(2,))
     for index in _spaced(len(runs[0].curve)):
-        reward = fmean(run.curve[index].reward for run in shown)
-        made.add_row(f"{runs[0].curve[index].episodes:,}", f"{reward:.2f}", "█" * round(30 * reward))
+        made.add_row(f"{points[index].x:,}", f"{points[index].y:.2f}", "█" * round(30 * points[index].y))
     yield made
 
 
-def _generation_table(runs: Sequence[SeedRun]) -> Table:
-    made = table("generation", "practised", "held out", "topsim")
-    histories = [run.generations or [] for run in runs]
-    for index in _spaced(len(histories[0])):
-        columns = ([getattr(h[index], name) for h in histories] for name in ("accuracy", "heldout_accuracy", "topsim"))
-        defined = ([value for value in column if value is not None] for column in columns)
-        made.add_row(str(index), *(f"{fmean(values):.3f}" if values else "-" for values in defined))
-    return made
+def by_generation(runs: Sequence[SeedRun], figure: str) -> dict[int, Spread]:
+    """The figure over seeds, in each generation that defines it."""
+    generations = enumerate(zip(*(run.generations or [] for run in runs), strict=True))
+    lowest = -1 if figure == "topsim" else 0
+    return {n: found for n, seeds in generations if (found := spread([getattr(g, figure) for g in seeds], lowest, 1))}
 
 
-def _seed_table(runs: Sequence[SeedRun]) -> Table:
+def _generations(runs: Sequence[SeedRun]) -> Iterator[Block]:
+    names = {"practised": "accuracy", "held out": "heldout_accuracy", "topsim": "topsim"}
+    figures = {label: by_generation(runs, name) for label, name in names.items()}
+    lines = {name: [Point(n, s.value, s.low, s.high) for n, s in one.items()] for name, one in figures.items() if one}
+    yield Heading("By generation (mean of seeds)")
+    yield Figure("generations", "With 95% intervals", plot(lines, "generation", "accuracy or topsim", y_range=(0, 1)))
+    made = table("generation", *figures)
+    for index in _spaced(len(figures["practised"])):
+        made.add_row(str(index), *(f"{one[index].value:.3f}" if index in one else "-" for one in figures.values()))
+    yield made
+
+
+def code_table(task: Task, last: Generation) -> Iterator[Block]:
+    """What the first sender of a seed says for each item."""
+    said = sorted(zip(map(render_item, task.practice + task.heldout), last.messages[0], count(), strict=False))
+    some = f", the first {_ITEMS_SHOWN} of {len(said):,} items" * (len(said) > _ITEMS_SHOWN)
+    yield Heading(f"Code table (seed {last.seed}{some})")
+    made = table("item", "message", "", left=(0, 1, 2))
+    for item, message, place in said[:_ITEMS_SHOWN]:
+        made.add_row(item, message, "held out" * (place >= len(task.practice)))
+    yield made
+
+
+def _seed_table(runs: Sequence[SeedRun]) -> Grid:
     made = table("seed", "episodes", "practised", "held out", "topsim", "length", "distinct\nmessages")
     for run in runs:
         figures = (number(value, 3, "-") for value in (run.accuracy, run.heldout_accuracy, run.topsim))
@@ -111,9 +136,9 @@ def _seed_table(runs: Sequence[SeedRun]) -> Table:
     return made
 
 
-def _cross_play(run: SeedRun) -> Iterator[RenderableType]:
+def _cross_play(run: SeedRun) -> Iterator[Block]:
     if run.cross_play:
-        yield heading(f"Cross-play on practised items (seed {run.seed})")
+        yield Heading(f"Cross-play on practised items (seed {run.seed})")
         rows = [row[:_SEEDS_SHOWN] for row in run.cross_play[:_SEEDS_SHOWN]]
         made = table("sender \\ receiver", *map(str, range(len(rows))))
         for sender, row in enumerate(rows):
@@ -122,9 +147,9 @@ def _cross_play(run: SeedRun) -> Iterator[RenderableType]:
         yield f"Two of its senders have the same message for {percent(run.sender_agreement or 0)} of items."
 
 
-def _code(run: SeedRun) -> Iterator[RenderableType]:
+def _code(run: SeedRun) -> Iterator[Block]:
     if run.sender_code and run.receiver_code:
-        yield heading(f"Greedy tables (seed {run.seed})")
+        yield Heading(f"Greedy tables (seed {run.seed})")
         for label, code in (
             ("sender, message by meaning:  ", run.sender_code),
             ("receiver, meaning by message:", run.receiver_code),

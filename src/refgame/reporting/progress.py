@@ -5,8 +5,8 @@ import time
 from rich import progress as bars
 
 from refgame.records.progress import Progress
-from refgame.report.terminal import console
-from refgame.report.text import inert
+from refgame.reporting.terminal import console
+from refgame.reporting.text import inert
 
 _SECONDS_BETWEEN_LINES = 20
 _SECONDS_BETWEEN_RETRY_LINES = 2

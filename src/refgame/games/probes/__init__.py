@@ -1,0 +1,1 @@
+"""Probes: the exam again, with one thing changed."""

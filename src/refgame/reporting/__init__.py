@@ -1,0 +1,1 @@
+"""How figures are shown. `refgame.report` is the function that writes a report, hence this name."""

@@ -1,0 +1,107 @@
+"""The data behind the page's transcript browser."""
+
+import json
+import re
+from collections import defaultdict
+from typing import Any
+
+from refgame.records.rendering import render_item
+from refgame.records.seeds import stream
+from refgame.records.trials import Trial
+from refgame.reporting.text import visible
+from refgame.scoring.dictionary import Inducer, Piece, pieces
+from refgame.transcript.folder import CALLS
+from refgame.transcript.journal import read_exchanges
+from refgame.transcript.loaded import Transcript
+
+MOST_TRIALS = 2000
+MOST_PROMPT_CHARACTERS = 8_000_000
+
+_MESSAGES_FOR_GLOSSES = 300
+
+
+def _sample(transcript: Transcript) -> tuple[list[Trial], int]:
+    """A random sample in which every arm and phase has an equal share as far as it can fill it; and the total."""
+    phases = sorted(transcript.phases(), key=len)
+    chosen: list[Trial] = []
+    for number, trials in enumerate(phases):
+        share = (MOST_TRIALS - len(chosen)) // (len(phases) - number)
+        chosen += stream(0, "browser").sample(trials, min(share, len(trials)))
+    order = transcript.config.arms
+    return sorted(chosen, key=lambda t: (order.index(t.arm), t.phase != "exam", t.key)), sum(map(len, phases))
+
+
+class _Glosser:
+    """From the codebook in force; where none is declared, from the dictionary induced from the pair's exam."""
+
+    def __init__(self, transcript: Transcript) -> None:
+        self._transcript = transcript
+        self._tables = {(book.arm, book.pair, book.version): book.codebook.table() for book in transcript.codebooks}
+        self._induced: dict[tuple[str, int], list[tuple[Piece, str, str]]] = {}
+
+    def glosses(self, trial: Trial) -> list[str]:
+        message = trial.message or ""
+        if table := self._tables.get((trial.arm, trial.pair, trial.codebook_version or 0)):
+            return [f"{part} = {' or '.join(meant)}" for part, meant in declared_meanings(table, message).items()]
+        if (trial.arm, trial.pair) not in self._induced:
+            exam = self._transcript.trials(trial.arm, "exam")
+            start = trial.pair * self._transcript.config.game.trials
+            said = [
+                (t.target, t.message)
+                for t in exam[start : start + _MESSAGES_FOR_GLOSSES]
+                if t.message and t.pair == trial.pair
+            ]
+            found = Inducer(self._transcript.task.fields, said).induce()
+            self._induced[trial.arm, trial.pair] = [
+                (f.piece, *meaning) for meaning, f in found.items() if f.precision >= 0.9
+            ]
+        entries = [entry for entry in self._induced[trial.arm, trial.pair] if entry[0].text != entry[2]]
+        present = pieces(message, not all(piece.whole_word for piece, _, _ in entries)) if entries else frozenset()
+        return [f"{piece.text} ≈ {field}: {value}" for piece, field, value in entries if piece in present]
+
+
+def declared_meanings(table: dict[str, dict[str, str]], message: str) -> dict[str, list[str]]:
+    """Each declared code in the message, longest first where they overlap, with all that it may mean."""
+    meanings = defaultdict(list)
+    for field, codes in table.items():
+        for value, code in codes.items():
+            meanings[code].append(f"{field}: {value}")
+    found = re.findall("|".join(map(re.escape, sorted(meanings, key=len, reverse=True))), message)
+    return {code: meanings[code] for code in found}
+
+
+def browser_data(transcript: Transcript) -> dict[str, Any]:
+    """Prompts repeat, so each distinct turn is stored once in `texts`, and calls refer to it by number."""
+    trials, total = _sample(transcript)
+    texts: dict[str, int] = {}
+    calls, size = defaultdict(list), 0
+    for key, record in read_exchanges(transcript.folder.path / CALLS, {trial.key for trial in trials}):
+        turns = [f"{turn['role']}\n{turn['content']}" for turn in record["request"]["messages"]]
+        turns.append(f"reply\n{_reply(record['reply'])}")
+        size += sum(len(turn) for turn in turns if turn not in texts)
+        if size <= MOST_PROMPT_CHARACTERS:
+            numbers = [texts.setdefault(turn, len(texts)) for turn in turns]
+            calls[key[:5]].append({"role": key.role + ", repair" * bool(key.attempt), "turns": numbers})
+    glosser = _Glosser(transcript)
+    rows = [
+        {
+            "arm": trial.arm,
+            "pair": trial.pair,
+            "round": f"round {trial.round}" if trial.round else trial.phase.replace(":", " "),
+            "trial": trial.trial,
+            "outcome": trial.outcome,
+            "target": visible(render_item(trial.target)),
+            "candidates": [visible(render_item(candidate)) for candidate in trial.candidates],
+            "message": visible(trial.raw_message if trial.message is None else trial.message),
+            "glosses": list(map(visible, glosser.glosses(trial))),
+            "answer": visible(render_item(trial.answer) if trial.answer else trial.problem or ""),
+            "calls": calls[trial.key],
+        }
+        for trial in trials
+    ]
+    return {"trials": rows, "total": total, "texts": list(map(visible, texts)), "cut": size > MOST_PROMPT_CHARACTERS}
+
+
+def _reply(raw: dict[str, Any]) -> str:
+    content = ((raw.get("choices") or [{}])[0].get("message") or {}).get("content")
+    return content if isinstance(content, str) else json.dumps(raw, ensure_ascii=False)

@@ -1,0 +1,109 @@
+"""A comparison, as blocks: what the terminal shows, and the fuller account of a report."""
+
+from collections.abc import Iterator, Sequence
+
+from refgame.records.calls import known_sum
+from refgame.records.figures import number, percent, span
+from refgame.records.rendering import render_item
+from refgame.records.summary import ArmSummary, Summary
+from refgame.report import costs, learning, legibility
+from refgame.reporting.blocks import Block, Grid, Heading, Line, table
+from refgame.reporting.text import inert
+from refgame.scoring.exam import field_accuracy
+from refgame.transcript.loaded import Transcript
+
+MOCK_LABEL = "MOCK: these figures come from a scripted stand-in and say nothing about any model."
+
+
+def comparison(summary: Summary, transcript: Transcript | None = None) -> Iterator[Block]:
+    """Given the transcript, with the detail that a report has room for."""
+    if summary.mock:
+        yield Line(MOCK_LABEL, "warning")
+    yield Line(summary.verdict.text, "verdict")
+    yield from setting(summary)
+    yield Heading("Exam (mock)" if summary.mock else "Exam")
+    yield _exam_table(summary)
+    yield from _remarks(summary)
+    yield from legibility.probes(summary)
+    yield from costs.costs(summary)
+    if transcript:
+        yield from _errors_by_field(summary, transcript)
+    elif summary.game.answer == "rebuild":
+        yield Heading("Exam accuracy by field")
+        yield _field_table(summary, [arm.field_accuracy or {} for arm in summary.arms.values()])
+    for name, arm in summary.arms.items():
+        if arm.learning:
+            yield from learning.rounds(name, arm, arm.learning, summary.game.budget)
+            yield from learning.history(name, arm, transcript) if transcript else learning.final(name, arm.learning)
+    if transcript:
+        yield from legibility.languages(summary)
+    yield Heading("Messages from the exam")
+    for name, arm in summary.arms.items():
+        yield from _samples(name, arm)
+
+
+def setting(summary: Summary) -> Iterator[str]:
+    game, task = summary.game, summary.task
+    models = summary.sender if summary.sender == summary.receiver else f"{summary.sender} to {summary.receiver}"
+    answer = f"pick among {game.candidates} ({game.distractors} distractors)" if game.answer == "pick" else "rebuild"
+    items = f"{task.heldout_items} held-out" if task.heldout_items else f"{task.practice_items} practised"
+    pairs = "1 pair" if game.pairs == 1 else f"{game.pairs} pairs"
+    yield f"{task.name}, played by {models}"
+    yield f"{answer}; {pairs} × {game.trials} trials from {items} items; seed {game.seed}"
+
+
+def _exam_table(summary: Summary) -> Grid:
+    headers = "arm", "accuracy", "95%\ninterval", "chance", "outcomes", "chars/\nmessage", "tokens/\nmessage"
+    made = table(*headers, "tokens\nin all", left=(0, 4))
+    for name, arm in summary.arms.items():
+        estimated = "~" if arm.message.tokens_from == "estimate" else ""
+        spent = number(known_sum((arm.usage.input_tokens, arm.usage.output_tokens)))
+        made.add_row(
+            name,
+            percent(arm.accuracy.value),
+            span(arm.accuracy),
+            percent(arm.chance),
+            ",\n".join(f"{count} {outcome}" for outcome, count in arm.outcomes.items() if count),
+            number(arm.message.chars, 1, "-"),
+            estimated + number(arm.message.tokens, 1, "unknown" if arm.message.chars and not arm.training else "-"),
+            f"{arm.training.episodes:,}\nepisodes" if arm.training else spent,
+        )
+    for name, reason in summary.inapplicable.items():
+        made.add_row(name, "-", "-", "-", inert(f"cannot play: {reason}"), "-", "-", "-")
+    return made
+
+
+def _remarks(summary: Summary) -> Iterator[str]:
+    if single := next(iter(summary.arms.values())).best_single_field:
+        yield f"The best single field, {single.field}, would by itself score {percent(single.accuracy)}."
+    for name, trained in ((name, arm.training) for name, arm in summary.arms.items() if arm.training):
+        practised = trained.practised_accuracy
+        yield f"On practised items {name} scores {percent(practised.value)} ({span(practised)})."
+    if any(arm.message.tokens_from == "estimate" for arm in summary.arms.values()):
+        yield "~ marks an estimate: the reply held more than the message."
+    yield from summary.notes
+
+
+def _field_table(summary: Summary, shares: Sequence[dict[str, float]]) -> Grid:
+    made = table("field", *summary.arms)
+    for field in summary.task.fields:
+        made.add_row(inert(field), *(percent(by_field[field]) for by_field in shares))
+    return made
+
+
+def _errors_by_field(summary: Summary, transcript: Transcript) -> Iterator[Block]:
+    yield Heading("Errors by field")
+    right = [field_accuracy(transcript.trials(name, "exam"), summary.task.fields) for name in summary.arms]
+    yield _field_table(summary, [{field: 1 - share for field, share in shares.items()} for shares in right])
+    yield "The share of exam trials whose answer had the field wrong. A trial with no answer counts for every field."
+
+
+def _samples(name: str, arm: ArmSummary) -> Iterator[Block]:
+    yield Line(name, "label")
+    for sample in arm.samples:
+        yield Line(inert(sample.message, 300) or "(nothing)", "code", 1)
+        detail = f"{sample.outcome}: {render_item(sample.target)}"
+        if sample.outcome == "wrong" and sample.answer:
+            misread = {field: value for field, value in sample.answer.items() if sample.target.get(field) != value}
+            detail += f" (read as {render_item(misread) or 'fewer fields'})"
+        yield Line(inert(detail, 400), "good" if sample.outcome == "correct" else "bad", 2)

@@ -1,0 +1,77 @@
+"""Who else can read the messages, as blocks."""
+
+from collections.abc import Iterator
+
+from refgame.records.figures import number, percent, span
+from refgame.records.summary import Estimate, Summary
+from refgame.reporting.blocks import Block, Figure, Heading, table
+from refgame.reporting.charts import Bar, Point, ladder, plot
+from refgame.reporting.learning import dictionary
+from refgame.reporting.text import inert
+
+_HEADLINES = {"outsider": " = legibility", "codebook": " = auditable"}
+
+
+def _bar(label: str, series: int, estimate: Estimate) -> Bar:
+    return Bar(label, series, estimate.value, estimate.low, estimate.high)
+
+
+def probes(summary: Summary) -> Iterator[Block]:
+    probed = {name: arm for name, arm in summary.arms.items() if arm.probes}
+    if not probed:
+        return
+    yield Heading("Who can read it")
+    bars, curves = [], {}
+    made = table("arm", "probe", "accuracy", "95%\ninterval", "relative\nto the pair", "95%\ninterval", left=(0, 1))
+    for name, arm in probed.items():
+        series = list(summary.arms).index(name)
+        bars.append(_bar(f"{name}: the pair", series, arm.accuracy))
+        for label, probe in sorted(arm.probes.items(), key=lambda part: -part[1].accuracy.value):
+            bars.append(_bar(f"{name}: {label}", series, probe.accuracy))
+        for label, probe in arm.probes.items():
+            share = probe.relative
+            relative = (f"{share.value:.2f}", f"{share.low:.2f} to {share.high:.2f}") if share else ("-", "-")
+            made.add_row(
+                name, label + _HEADLINES.get(label, ""), percent(probe.accuracy.value), span(probe.accuracy), *relative
+            )
+        steps = {
+            int(label[9:]): p for label, p in arm.probes.items() if label[:9] == "examples-" and label[9:].isdecimal()
+        }
+        if steps:
+            steps |= {0: arm.probes["outsider"]} if "outsider" in arm.probes else {}
+            curves[name] = [
+                Point(k, p.accuracy.value, p.accuracy.low, p.accuracy.high) for k, p in sorted(steps.items())
+            ]
+    yield Figure("legibility", "The legibility ladder", ladder(bars, "accuracy", next(iter(probed.values())).chance))
+    if curves:
+        yield Figure(
+            "examples", "A fresh reader, given examples", plot(curves, "solved examples", "accuracy", y_range=(0, 1))
+        )
+    yield made
+    readers = dict.fromkeys(probe.reader for arm in probed.values() for probe in arm.probes.values())
+    yield inert(
+        "Relative is (probe − chance) / (pair − chance), and is left out where the pair cannot be told from chance. "
+        f"Read by {', '.join(readers)}: this measures a model's reading, not a person's."
+    )
+
+
+def languages(summary: Summary) -> Iterator[Block]:
+    yield Heading("The messages, read with no model")
+    headers = "dictionary\ndecodes items", "decodes\nfields", "departs from\ncodebook", "pairs\nagree"
+    made = table("arm", *headers, "topsim", "posdis", "bosdis", "entropy\n(bits)", "symbols")
+    for name, arm in summary.arms.items():
+        if found := arm.language:
+            shares = found.decodes_items, found.decodes_fields, found.departure, found.pair_agreement
+            made.add_row(
+                name + " (scaffolded)" * bool(arm.learning and arm.learning.scaffolded),
+                *("-" if share is None else percent(share) for share in shares),
+                *(number(figure, 2, "-") for figure in (found.topsim, found.posdis, found.bosdis, found.entropy_bits)),
+                found.symbols,
+            )
+    yield made
+    yield (
+        "A dictionary is induced from other items' messages and then decodes each exam message, so a short exam "
+        "limits it. Structure figures on few messages are noisy."
+    )
+    if "neural" in summary.arms:
+        yield from dictionary("neural", summary.arms["neural"])

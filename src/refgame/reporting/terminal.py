@@ -1,0 +1,53 @@
+"""Blocks in the terminal."""
+
+from collections.abc import Iterable
+
+from rich import box
+from rich.console import Console, RenderableType
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from refgame.reporting.blocks import Block, Figure, Grid, Heading, Line
+from refgame.reporting.text import inert, visible
+
+_WIDTH_WHEN_PIPED = 120
+_STYLES = {"verdict": "bold", "warning": "bold yellow", "label": "cyan", "good": "dim", "bad": "red"}
+
+
+def console(*, stderr: bool = False) -> Console:
+    """Markup is off, so that no text from a user or a model is ever read as a style or a link."""
+    made = Console(stderr=stderr, markup=False, highlight=False, emoji=False)
+    if not made.is_terminal:
+        made.width = max(made.width, _WIDTH_WHEN_PIPED)
+    return made
+
+
+def show(blocks: Iterable[Block], **paths: object) -> None:
+    """`paths` come last, each unbroken so that it can be copied."""
+    out = console()
+    after_grid = False
+    for block in blocks:
+        if not isinstance(block, Figure):
+            if after_grid and not isinstance(block, Heading):
+                out.print()
+            out.print(_drawn(block))
+            after_grid = isinstance(block, Grid)
+    for index, (name, path) in enumerate(paths.items()):
+        out.print("\n" * (index == 0) + inert(f"{name.replace('_', ' ').capitalize()}: {path}"), soft_wrap=True)
+
+
+def _drawn(block: str | Heading | Line | Grid) -> RenderableType:
+    if isinstance(block, str):
+        return inert(block)
+    if isinstance(block, Heading):
+        return Text(f"\n{inert(block.text)}", style="bold")
+    if isinstance(block, Line):
+        text = Text(inert(block.text), style=_STYLES.get(block.style, ""))
+        return Padding(text, (0, 0, int(block.style == "verdict"), 2 * block.indent), expand=False)
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for index, header in enumerate(block.headers):
+        table.add_column(visible(header), justify="left" if index in block.left else "right", overflow="fold")
+    for row in block.rows:
+        table.add_row(*map(visible, row))
+    return table

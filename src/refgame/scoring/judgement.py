@@ -1,0 +1,54 @@
+"""Is an arm as accurate as the reference? And if the run cannot tell, how large a run could?"""
+
+from bisect import bisect_left
+from typing import Literal
+
+from refgame.records.numbering import Floats, Ints
+from refgame.records.summary import Judgement, Needed
+from refgame.scoring.intervals import Variances, difference, variances
+
+_MOST_ITEMS = 1_000_000
+_MOST_PAIRS = 1000
+
+
+def corrected_alpha(other_arms: int, look: int) -> float:
+    """Two-sided. Each bound errs at most 5% of the time over all arms, and is never tighter than a 95% interval's.
+
+    A later look is stricter by its number squared, so that all looks together err under 1.65 times as often as one.
+    """
+    return min(0.05, 0.10 / max(other_arms, 1)) / look**2
+
+
+def judge_arm(
+    own: Floats, reference: Floats, items: Ints, *, margin: float, other_arms: int, look: int, exam_items: int
+) -> Judgement:
+    gap = difference(own, reference, items, corrected_alpha(other_arms, look))
+    status: Literal["as good", "worse", "inconclusive"]
+    status = "as good" if gap.low > -margin else "worse" if gap.high < 0 else "inconclusive"
+    needed = None
+    if status == "inconclusive":
+        nearest_decision = max(gap.value + margin, -gap.value)
+        alpha = corrected_alpha(other_arms, look + 1)
+        needed = _needed(variances(own - reference, items), nearest_decision, alpha, own.shape[1], exam_items)
+    return Judgement(status=status, difference=gap, needed=needed)
+
+
+def _needed(now: Variances, half_width: float, alpha: float, trials: int, exam_items: int) -> Needed | None:
+    """First more trials, then more pairs too, and only then more items than the task has."""
+
+    def settles(pairs: int, items: int) -> bool:
+        return now.grown(pairs, items).safe_half_width(alpha) < half_width
+
+    def fewest_items(pairs: int) -> int:
+        return now.item_count + bisect_left(range(now.item_count, _MOST_ITEMS), True, key=lambda n: settles(pairs, n))
+
+    # One pair says nothing of how pairs differ, so there is no telling what more of them would do.
+    choices = range(now.pair_count, _MOST_PAIRS if now.pair_count > 1 else 2)
+    pairs = next((count for count in choices[: 3 * now.pair_count + 10] if settles(count, exam_items)), None)
+    if pairs is not None:
+        return Needed(trials=max(fewest_items(pairs), trials), pairs=pairs, items=None)
+    pairs = next((count for count in choices if settles(count, _MOST_ITEMS // 100)), None)
+    if pairs is None:
+        return None
+    items = fewest_items(pairs)
+    return Needed(trials=max(items, trials), pairs=pairs, items=items if items > exam_items else None)

@@ -1,0 +1,148 @@
+"""What an arm's messages show with no model: their dictionary, their structure, and how they change."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import pairwise
+from typing import Literal
+
+import numpy as np
+
+from refgame.records.codebook import Codebook, CodebookVersion
+from refgame.records.items import Task
+from refgame.records.numbering import numbered, value_numbers
+from refgame.records.summary import Drift, Entry, LanguageSummary
+from refgame.records.trials import Trial
+from refgame.scoring.dictionary import Inducer, Said, words
+from refgame.scoring.structure import Language, measure
+from refgame.scoring.structure.language import as_characters
+from refgame.scoring.training import agreement, mean_of_defined
+
+MOST_PAIRS = 10
+MOST_MESSAGES = 500
+FOLDS = 5
+
+_STRUCTURE = ("topsim", "posdis", "bosdis", "entropy_bits", "mutual_information_bits")
+
+
+def _said(trials: Iterable[Trial]) -> list[Said]:
+    return [(trial.target, trial.message) for trial in trials if trial.message is not None][:MOST_MESSAGES]
+
+
+def _examples(versions: Iterable[CodebookVersion]) -> list[Said]:
+    """Those that the sender wrote. Assembled ones would only repeat what the codebook declares."""
+    return [(e.item, e.message) for version in versions if not version.codebook.layout for e in version.examples]
+
+
+def _by_pair(trials: Iterable[Trial]) -> dict[int, list[Trial]]:
+    grouped = defaultdict(list)
+    for trial in trials:
+        grouped[trial.pair].append(trial)
+    return grouped
+
+
+def language_summary(
+    task: Task, exam: Sequence[Trial], practice: Sequence[Trial], versions: Sequence[CodebookVersion]
+) -> LanguageSummary | None:
+    """`practice` holds the arm's trials on practice items. None if no valid message was sent."""
+    exams, practices = _by_pair(exam), _by_pair(practice)
+    spoken = {pair: said for pair in list(exams)[:MOST_PAIRS] if (said := _said(exams[pair]))}
+    if not spoken:
+        return None
+    in_words = all(len(words(message)) > 1 for said in spoken.values() for _, message in said)
+    symbols: Literal["words", "chars"] = "words" if in_words else "chars"
+    entries, decoded, departures, structures, drifts = [], [], [], [], defaultdict(list)
+    for pair, said in spoken.items():
+        own = {version.version: version for version in versions if version.pair == pair}
+        final = own.get(exams[pair][0].codebook_version or 0)
+        alike = {None} if final is None else {number for number in own if own[number].codebook == final.codebook}
+        earlier = _said(trial for trial in practices[pair] if trial.codebook_version in alike)
+        inducer = Inducer(task.fields, [*said, *earlier, *_examples([final] if final else [])])
+        entries.append(list(_entries(inducer, final.codebook if final else Codebook())))
+        decoded.append(_decoding(task, inducer, said))
+        departures.append(departure(final.codebook, said) if final else None)
+        texts = [message for _, message in said]
+        meanings = value_numbers([item for item, _ in said], task.field_names)
+        structures.append(measure(Language(meanings, as_characters(list(map(words, texts))) if in_words else texts)))
+        for number, changes in _drift(task, practices[pair], own):
+            drifts[number].append(changes)
+    sent = [
+        [trial.message or f"\0{pair}" for trial in trials] for pair, trials in exams.items()
+    ]  # failures never agree
+    return LanguageSummary(
+        dictionary=entries[0],
+        decodes_items=mean_of_defined(whole for whole, _ in decoded),
+        decodes_fields=mean_of_defined(fields for _, fields in decoded),
+        departure=mean_of_defined(departures),
+        drift=[
+            Drift(round=n, declared=mean_of_defined(d for d, _ in both), used=mean_of_defined(u for _, u in both))
+            for n, both in sorted(drifts.items())
+        ],
+        pair_agreement=agreement(sent),
+        symbols=symbols,
+        **{name: mean_of_defined(getattr(structure, name) for structure in structures) for name in _STRUCTURE},
+    )
+
+
+def _entries(inducer: Inducer, codebook: Codebook) -> Iterator[Entry]:
+    table = codebook.table()
+    for (field, value), (piece, support, precision) in inducer.induce().items():
+        yield Entry(
+            field=field,
+            value=value,
+            piece=piece.text,
+            position=piece.position,
+            whole_word=piece.whole_word,
+            support=support,
+            precision=precision,
+            declared=table.get(field, {}).get(value),
+        )
+
+
+def _decoding(task: Task, inducer: Inducer, said: Sequence[Said]) -> tuple[float | None, float | None]:
+    """The shares of items and of fields decoded by a dictionary that never saw the item. `said` are its first rows."""
+    names = [field.name for field in task.fields if field.values]
+    if not names:
+        return None, None
+    folds = numbered(tuple(item.items()) for item, _ in said) % FOLDS
+    right = []
+    for fold in np.unique(folds):
+        (tested,) = np.nonzero(folds == fold)
+        dictionary = inducer.induce(np.delete(np.arange(inducer.size), tested))
+        for item, message in (said[row] for row in tested):
+            read = inducer.decode(dictionary, message)
+            right.append([read.get(name) == item.get(name) for name in names])
+    return float(np.all(right, axis=1).mean()), float(np.mean(right))
+
+
+def departure(codebook: Codebook, said: Sequence[Said]) -> float | None:
+    """The share of values with a declared code whose message lacks that code."""
+    table, missing = codebook.table(), []
+    for item, message in said:
+        codes = [table[name][value] for name, value in item.items() if value in table.get(name, ())]
+        parts = words(message)
+        # Where codes stand apart, a code inside another word does not count.
+        left: list[str] | str = parts if len(parts) >= len(codes) and all(words(c) == [c] for c in codes) else message
+        for code in sorted(codes, key=len, reverse=True):
+            missing.append(code not in left)
+            if isinstance(left, str):
+                left = left.replace(code, "\0", 1)
+            elif code in left:
+                left.remove(code)
+    return mean_of_defined(missing)
+
+
+def _changed(before: Mapping[tuple[str, str], str], after: Mapping[tuple[str, str], str]) -> float | None:
+    return mean_of_defined(before[meaning] != after[meaning] for meaning in before.keys() & after.keys())
+
+
+def _drift(
+    task: Task, practice: Sequence[Trial], versions: Mapping[int, CodebookVersion]
+) -> Iterator[tuple[int, tuple[float | None, float | None]]]:
+    rounds = []
+    for number, version in versions.items():
+        said = _said(trial for trial in practice if trial.round == number) + _examples([version])
+        induced = Inducer(task.fields, said).induce()
+        used = {meaning: found.piece.text for meaning, found in induced.items() if found.precision == 1}
+        rounds.append((number, {(code.field or "", code.meaning): code.code for code in version.codebook.codes}, used))
+    for (_, declared_before, used_before), (number, declared, used) in pairwise(rounds):
+        yield number, (_changed(declared_before, declared), _changed(used_before, used))

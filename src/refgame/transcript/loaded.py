@@ -1,0 +1,39 @@
+"""A finished comparison in memory, read once for both scoring and the report."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from refgame.records.calls import CallSummary
+from refgame.records.config import RunConfig
+from refgame.records.errors import InputError
+from refgame.records.trials import Trial
+from refgame.transcript.folder import RunFolder
+
+
+def unplayed_phases(config: RunConfig, played: Counter[tuple[str, str]]) -> set[tuple[str, str]]:
+    """The exams and probes, by arm and phase, that still lack trials."""
+    due = [(arm, "exam") for arm in config.arms] + [(probe.arm, probe.phase) for probe in config.probes]
+    return {part for part in due if played[part] < config.game.trials * config.game.pairs}
+
+
+class Transcript:
+    def __init__(self, folder: RunFolder) -> None:
+        self.folder = folder
+        self.config, self.task = folder.config(), folder.task()
+        self.codebooks = sorted(folder.codebooks(), key=lambda book: (book.arm, book.pair, book.version))
+        self._trials: dict[tuple[str, str], list[Trial]] = defaultdict(list)
+        for trial in sorted(folder.trials(), key=lambda trial: trial.key):
+            self._trials[trial.arm, trial.phase].append(trial)
+        if unplayed_phases(self.config, Counter({part: len(trials) for part, trials in self._trials.items()})):
+            raise InputError(f"{folder.path} is not finished; finish it with `refgame resume {folder.path}`.")
+        self.calls: dict[str, list[CallSummary]] = defaultdict(list)
+        """By arm, in the order that they finished."""
+        for call in folder.calls():
+            self.calls[call.key.arm].append(call)
+
+    def trials(self, arm: str, phase: str) -> list[Trial]:
+        """In order of pair, round and trial."""
+        return self._trials.get((arm, phase), [])
+
+    def phases(self) -> Iterator[list[Trial]]:
+        return iter(self._trials.values())
