@@ -105,6 +105,11 @@ def mock_run(*task, **options):
     return refgame.compare(*task, **{"model": "mock", **SMALL, **options})
 
 
+def timeless(summary):
+    """All of a summary but what a clock measured."""
+    return summary.model_dump(exclude={"arms": {"__all__": {"cost": {"latency_seconds"}}}})
+
+
 def lines(folder, name):
     return [json.loads(line) for line in (Path(folder) / name).read_bytes().splitlines()]
 

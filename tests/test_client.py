@@ -8,7 +8,7 @@ from pathlib import Path
 
 import httpx
 import pytest
-from support import completion, lines, sorted_lines, write
+from support import completion, lines, sorted_lines, timeless, write
 
 import refgame
 from refgame.models.failures import TransientError, failure
@@ -48,7 +48,7 @@ def test_a_third_of_calls_failing_changes_nothing(server):
     faulty = server.compare()
     assert len(server.calls) > 2.2 * clean.summary.usage.calls
     assert sorted_lines(faulty.folder, "trials.jsonl") == sorted_lines(clean.folder, "trials.jsonl")
-    assert faulty.summary == clean.summary
+    assert timeless(faulty.summary) == timeless(clean.summary)
 
 
 def test_a_stalled_call_is_retried_and_shown(server, capsys):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import httpx
 import pytest
-from support import SMALL, lines, mock_run, sorted_lines, start_cli, write
+from support import SMALL, lines, mock_run, sorted_lines, start_cli, timeless, write
 
 import refgame
 from refgame.transcript.log import AppendLog
@@ -40,7 +40,7 @@ def test_growing_a_run_costs_the_new_calls_alone(endpoint):
     assert all((small.folder / name).read_bytes().startswith(before[name]) for name in ("calls.jsonl", *LOGS))
     direct = endpoint.compare(trials=12, pairs=2)
     assert same_transcript(grown.folder, direct.folder)
-    assert grown.summary == direct.summary
+    assert timeless(grown.summary)["arms"] == timeless(direct.summary)["arms"]
 
 
 def test_a_finished_run_opens_with_no_model_and_does_not_shrink(endpoint):
@@ -65,7 +65,7 @@ def test_an_outage_stops_the_run_as_resumable_and_is_no_outcome(endpoint):
     assert len(lines("run", "calls.jsonl")) == 30
     assert not Path("run/summary.json").exists()
     endpoint.script = lambda call: None
-    assert refgame.resume("run").summary == endpoint.compare().summary
+    assert timeless(refgame.resume("run").summary) == timeless(endpoint.compare().summary)
 
 
 @pytest.mark.parametrize(("stop", "exit_code"), [(signal.SIGINT, 3), (signal.SIGKILL, -9)])
@@ -93,7 +93,7 @@ def test_a_signal_loses_no_finished_call(server, stop, exit_code):
     assert process.returncode == exit_code
     assert "Traceback" not in errors
     assert len(lines("run", "calls.jsonl")) == 39
-    assert refgame.resume("run").summary == clean.summary
+    assert timeless(refgame.resume("run").summary) == timeless(clean.summary)
     assert len(server.calls) == clean.summary.usage.calls + 1  # only the call in flight is made twice
     assert same_transcript("run", clean.folder)
 

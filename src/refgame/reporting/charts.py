@@ -73,8 +73,12 @@ def plot(
     *,
     y_range: tuple[float, float] | None = None,
     x_from: float = 0,
+    colours: Sequence[str] = (),
 ) -> str:
-    """A line for each series, with a whisker for each interval. Few points are drawn as dots."""
+    """A line for each series, with a whisker for each interval. Few points are drawn as dots.
+
+    A series takes the colour of its place in `colours`, so that an arm looks the same in every chart.
+    """
     points = [point for line in series.values() for point in line]
     heights = [value for point in points for value in point[1:] if value is not None]
     xs = _ticks(x_from, max(point.x for point in points), whole=all(point.x % 1 == 0 for point in points))
@@ -92,7 +96,8 @@ def plot(
         yield _text(-(_TOP + bottom) / 2, 12, y_label, more=' transform="rotate(-90)"')
         for index, (name, line) in enumerate(series.items()):
             dashes = ' stroke-dasharray="5 3"' * (index // len(_LIGHT) % 2)
-            yield f'<g class="s{index % len(_LIGHT)}" fill="currentColor">'
+            colour = [*colours, *series].index(name) % len(_LIGHT)
+            yield f'<g class="s{colour}" fill="currentColor">'
             path = " ".join(f"{x(point.x)},{y(point.y)}" for point in line)
             yield f'<polyline points="{path}" fill="none" stroke="currentColor" stroke-width="2"{dashes}/>'
             for point in line:

@@ -6,7 +6,7 @@ from refgame.records.calls import known_sum
 from refgame.records.figures import number, percent, span
 from refgame.records.rendering import render_item
 from refgame.records.summary import ArmSummary, Summary
-from refgame.report import costs, learning, legibility
+from refgame.reporting import costs, learning, legibility
 from refgame.reporting.blocks import Block, Grid, Heading, Line, table
 from refgame.reporting.text import inert
 from refgame.scoring.exam import field_accuracy
@@ -33,7 +33,7 @@ def comparison(summary: Summary, transcript: Transcript | None = None) -> Iterat
         yield _field_table(summary, [arm.field_accuracy or {} for arm in summary.arms.values()])
     for name, arm in summary.arms.items():
         if arm.learning:
-            yield from learning.rounds(name, arm, arm.learning, summary.game.budget)
+            yield from learning.rounds(name, arm, arm.learning, summary.game.budget, list(summary.arms))
             yield from learning.history(name, arm, transcript) if transcript else learning.final(name, arm.learning)
     if transcript:
         yield from legibility.languages(summary)

@@ -69,8 +69,16 @@ def _figures(summary: Summary, known: Mapping[str, Cost], unit: str) -> Iterator
     scale, per = (1000, "1,000 correct messages") if unit == "dollars" else (1, "correct message")
     accuracies = {name: summary.arms[name].accuracy for name in used}
     dots = {name: [Point(scale * used[name][1], a.value, a.low, a.high)] for name, a in accuracies.items()}
-    yield Figure("accuracy-cost", "Accuracy against cost", plot(dots, f"{unit} per {per}", "accuracy", y_range=(0, 1)))
+    yield Figure(
+        "accuracy-cost",
+        "Accuracy against cost",
+        plot(dots, f"{unit} per {per}", "accuracy", y_range=(0, 1), colours=list(summary.arms)),
+    )
     crossings = [cost.with_caching.break_even.messages or 0 for cost in known.values() if cost.with_caching.break_even]
     far = 3 * max(crossings, default=0) or 1000
     lines = {name: [Point(0, once), Point(far, once + far * each)] for name, (once, each) in used.items()}
-    yield Figure("break-even", "Break-even, in single calls", plot(lines, "correct messages", f"{unit} in all"))
+    yield Figure(
+        "break-even",
+        "Break-even, in single calls",
+        plot(lines, "correct messages", f"{unit} in all", colours=list(summary.arms)),
+    )

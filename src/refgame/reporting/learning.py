@@ -13,16 +13,20 @@ from refgame.transcript.loaded import Transcript
 _CODEBOOKS_SHOWN = 3
 
 
-def rounds(name: str, arm: ArmSummary, learning: Learning, budget: int) -> Iterator[Block]:
+def rounds(name: str, arm: ArmSummary, learning: Learning, budget: int, arms: list[str]) -> Iterator[Block]:
     yield Heading(f"{name} by round (budget {budget} characters)")
     if played := learning.rounds:
         accuracy = {name: [Point(one.round, one.accuracy) for one in played]}
         lengths = {name: [Point(one.round, one.chars or 0) for one in played]}
         lengths["budget"] = [Point(one.round, budget) for one in played]
         yield Figure(
-            f"{name}-accuracy", "Accuracy in practice", plot(accuracy, "round", "accuracy", y_range=(0, 1), x_from=1)
+            f"{name}-accuracy",
+            "Accuracy in practice",
+            plot(accuracy, "round", "accuracy", y_range=(0, 1), x_from=1, colours=arms),
         )
-        yield Figure(f"{name}-length", "Length of a message", plot(lengths, "round", "characters", x_from=1))
+        yield Figure(
+            f"{name}-length", "Length of a message", plot(lengths, "round", "characters", x_from=1, colours=arms)
+        )
     made = table("round", "trials", "accuracy", "chars/\nmessage", "codes\nchanged", "use\nchanged")
     drifts = {drift.round: (drift.declared, drift.used) for drift in (arm.language.drift if arm.language else ())}
     for one in played:

@@ -45,7 +45,9 @@ def probes(summary: Summary) -> Iterator[Block]:
     yield Figure("legibility", "The legibility ladder", ladder(bars, "accuracy", next(iter(probed.values())).chance))
     if curves:
         yield Figure(
-            "examples", "A fresh reader, given examples", plot(curves, "solved examples", "accuracy", y_range=(0, 1))
+            "examples",
+            "A fresh reader, given examples",
+            plot(curves, "solved examples", "accuracy", y_range=(0, 1), colours=list(summary.arms)),
         )
     yield made
     readers = dict.fromkeys(probe.reader for arm in probed.values() for probe in arm.probes.values())

@@ -11,8 +11,6 @@ from refgame.records.numbering import Floats, Ints
 from refgame.records.summary import Estimate
 from refgame.records.training_summary import Spread
 
-_SHARED_BY_ITEMS = 0.5
-
 
 class Variances(NamedTuple):
     """The variance of a mean as pairs and as items show it, and the part that is in both."""
@@ -24,13 +22,9 @@ class Variances(NamedTuple):
     item_count: int
 
     def half_width(self, alpha: float) -> float:
-        """Each part takes the t quantile of its own degrees of freedom, as in Banerjee's bound.
-
-        Of the shared part, `_SHARED_BY_ITEMS` goes with the items, which know it far better than a few pairs do.
-        """
-        moved = _SHARED_BY_ITEMS * self.shared
-        by_pairs = max(self.pairs - moved, 0), self.pair_count - 1
-        by_items = max(self.items - self.shared, 0) + moved, self.item_count - 1
+        """Banerjee's bound: each part takes the t quantile of its own degrees of freedom."""
+        by_pairs = self.pairs, self.pair_count - 1
+        by_items = max(self.items - self.shared, 0), self.item_count - 1
         parts = (stdtrit(freedom, 1 - alpha / 2) ** 2 * part for part, freedom in (by_pairs, by_items) if freedom)
         return math.sqrt(sum(parts))
 

@@ -108,7 +108,7 @@ def _decoding(task: Task, inducer: Inducer, said: Sequence[Said]) -> tuple[float
     for fold in np.unique(folds):
         (tested,) = np.nonzero(folds == fold)
         dictionary = inducer.induce(np.delete(np.arange(inducer.size), tested))
-        for item, message in (said[row] for row in tested):
+        for item, message in (said[row] for row in tested.tolist()):
             read = inducer.decode(dictionary, message)
             right.append([read.get(name) == item.get(name) for name in names])
     return float(np.all(right, axis=1).mean()), float(np.mean(right))

@@ -89,7 +89,7 @@ def _children(node: Any, path: Sequence[str], step: str, config: RunConfig, task
     if get_origin(node) is dict:
         key, value = get_args(node)
         judged = [protocol.name for protocol in config.protocols if protocol.name != config.decision.reference]
-        names = {
+        names: dict[str, Sequence[str]] = {
             "arms": config.arms if len(path) == 1 else judged,
             "probes": [probe.label for probe in config.probes if probe.arm in path[1:2]],
             "field_accuracy": task.field_names,
