@@ -1,11 +1,12 @@
 """The baselines and topsim beside their peers, in one run and on the same cores.
 
-    python benchmarks/baselines.py --egg PATH/TO/EGG --egg-python PATH/TO/PYTHON [tabular rates cold topsim]
+    python benchmarks/baselines.py --egg PATH/TO/EGG --egg-python PATH/TO/PYTHON [PART...]
 
 EGG's interpreter needs PyTorch and the rest of what EGG imports.
 """
 
 import argparse
+import itertools
 import json
 import os
 import subprocess
@@ -117,6 +118,30 @@ def cold(options):
     report(f"8 seeds of 3x8 to 95% ({peer_reached} and {reached} got there)", peer, ours, "s", lower_is_better=True)
 
 
+def defaults(options):
+    """No peer: how often the default settings learn, and what both baselines add to a comparison, cold."""
+    for task, answer in itertools.product(("attributes:2x5", "attributes:3x8"), ("pick", "rebuild")):
+        with tempfile.TemporaryDirectory() as out:
+            runs = refgame.train("neural", task, answer=answer, seed=100, seeds=10, out=out).summary.runs
+        print(f"| defaults, {task}, {answer} | | {sum(run.accuracy >= 0.95 for run in runs)} of 10 reach 95% | |")
+    for pairs in (1, 3):
+        seconds = []
+        for baselines in ("none", "tabular,neural"):
+            with tempfile.TemporaryDirectory() as scratch:
+                command = [
+                    "env",
+                    f"REFGAME_CACHE={scratch}",
+                    sys.executable,
+                    "-m",
+                    "refgame",
+                    "compare",
+                    "--model=mock",
+                ]
+                command += [f"--pairs={pairs}", f"--baselines={baselines}", f"--out={scratch}/run"]
+                seconds.append(measured_process(command)[0])
+        print(f"| both baselines in `compare`, {pairs} pairs | | {seconds[1] - seconds[0]:.1f} s more | |", flush=True)
+
+
 def noisy_language(size):
     rng = np.random.default_rng(0)
     meanings = rng.integers(10, size=(size, 6))
@@ -145,7 +170,7 @@ def topsim(options):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (tabular, rates, cold, topsim)}
+    parts = {part.__name__: part for part in (tabular, rates, cold, defaults, topsim)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("parts", nargs="*", help=", ".join(parts))
     parser.add_argument("--egg", type=Path, help="a checkout of facebookresearch/EGG")

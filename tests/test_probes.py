@@ -84,7 +84,7 @@ def test_a_codebook_that_lies_is_found_out(endpoint):
 def test_codes_joined_with_no_spaces_are_found(endpoint):
     code = dict(zip(NEXT, map(str, random.Random(0).sample(range(100, 1000), len(NEXT))), strict=True))
     arm = play_language(
-        endpoint, lambda item: "".join(map(code.get, item.values())), code.get, probes="none", trials=200
+        endpoint, lambda item: "".join(map(code.get, item.values())), code.get, probes="outsider", trials=200
     )
     assert {entry.value: entry.piece for entry in arm.language.dictionary} == code
     assert arm.language.decodes_items > 0.95
@@ -166,6 +166,21 @@ def test_another_reader_is_added_beside_the_first_and_needs_no_other_model(endpo
     arm = refgame.resume(folder, reader_model="mock:0.5").summary.arms["json"]
     assert [probe.reader for probe in arm.probes.values()] == ["some-model", "mock (error rate 0.5)"]
     assert arm.legibility.reader == "mock (error rate 0.5)"
+    again = refgame.resume(folder, reader_model="some-model", base_url=endpoint.url)
+    assert again.summary.arms["json"].legibility.reader == "some-model"
+
+
+@pytest.mark.parametrize(("remedy", "probes"), [({"reader_model": "mock"}, ["outsider"]), ({"probes": "none"}, [])])
+def test_a_mistyped_reader_does_not_block_a_run(endpoint, remedy, probes):
+    endpoint.script = lambda call: httpx.Response(404) if call.body["model"] == "typo" else None
+    with pytest.raises(refgame.RunStoppedError, match="another --reader-model"):
+        endpoint.compare(protocols="json", probes=None, reader_model="typo", out="run")
+    assert list(refgame.resume("run", **remedy).summary.arms["json"].probes) == probes
+
+
+def test_practice_messages_give_the_shorthands_dictionary_no_head_start():
+    arms = mock_run(trials=20, round_trials=40).summary.arms
+    assert arms["shorthand"].language.decodes_items <= arms["compact"].language.decodes_items < 1
 
 
 def test_a_baselines_symbols_can_be_probed():

@@ -139,6 +139,14 @@ def test_exports_keep_text_as_text(hostile_run):
     assert all(ElementTree.parse(path).getroot().tag.endswith("svg") for path in figures)
 
 
+def test_every_exported_figure_of_a_mock_says_so():
+    folder = mock_run(probes=None).folder
+    for out, runs in (("one", [folder]), ("two", [folder, folder])):
+        figures = list((refgame.report(*runs, out=out).path.parent / "figures").iterdir())
+        assert figures
+        assert all("mock" in path.read_text("utf-8").lower() for path in figures)
+
+
 def test_runs_side_by_side():
     runs = mock_run(out="a/run"), mock_run(model="mock:0.5", out="b/run"), refgame.train("tabular", seeds=2)
     made = refgame.report(*(run.folder for run in runs), out="out")

@@ -3,6 +3,7 @@
 import asyncio
 import errno
 import json
+import shutil
 import signal
 import threading
 from pathlib import Path
@@ -188,3 +189,12 @@ def test_the_python_twin_works_inside_a_running_loop():
         return mock_run()
 
     assert asyncio.run(notebook_cell()).summary == mock_run().summary
+
+
+def test_the_committed_run_opens_and_gives_its_committed_figures():
+    committed = Path(__file__).parents[1] / "results" / "reference" / "shapes"
+    reopened = refgame.resume(shutil.copytree(committed, "run")).summary
+    stored = json.loads((committed / "summary.json").read_text("utf-8"))
+    assert (reopened.mock, reopened.verdict.text) == (False, stored["verdict"]["text"])
+    for name, arm in reopened.arms.items():
+        assert dict(arm.accuracy) == pytest.approx(stored["arms"][name]["accuracy"])

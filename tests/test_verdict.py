@@ -53,8 +53,20 @@ class TestCost:
         assert own.with_caching.at_volume == pytest.approx((learning_calls + 2000) * a_call / 1e6)
         assert own.with_caching.break_even.messages == -(-learning_calls * a_call // (2000 - 2 * a_call))
         assert own.without_caching.break_even.text == "never: its codebook costs more per call than it saves"
-        # Three turns: both agents' instructions once, three messages and three answers written, and 1 + 2 + 3 read.
-        assert base.conversation.per_correct_message == pytest.approx((1980 * 2 + 120 * 10 + 120 * 2) / 3e6)
+
+    def test_the_conversation_by_hand(self, endpoint):
+        def by_character(call):
+            usage = {"prompt_tokens": sum(map(len, call.turns)), "completion_tokens": len(call.mock_reply)}
+            return completion(call.mock_reply, usage=usage)
+
+        endpoint.script = by_character
+        cost = endpoint.compare(protocols="json", trials=1, turns=3).summary.arms["json"].cost
+        fixed = sum(len(turn) for call in endpoint.calls for turn in call.turns[:-1])
+        each_turn = sum(len(call.last) + len(call.mock_reply) for call in endpoint.calls)
+        read_again = (0 + 1 + 2) * len(endpoint.calls[0].mock_reply)
+        assert cost.conversation.per_correct_message == pytest.approx(
+            (fixed + 3 * each_turn + read_again) / 3, rel=1e-3
+        )
 
     def test_errors_and_repairs_are_charged_to_the_correct_messages(self, endpoint):
         bill = billing({"compact": (100, 0, 10)}, wrong=lambda call: "Message: tiny" in call.last)
@@ -132,6 +144,10 @@ class TestVerdict:
         summary = mock_run("meanings", model="mock:0.9", baselines="tabular").summary
         assert (summary.arms["tabular"].accuracy.value, summary.verdict.recommended) == (1, None)
 
+    def test_a_better_arm_is_called_so(self, endpoint):
+        result = self.decide(endpoint, lambda call: "Message: tiny" in call.last, reference="compact")
+        assert "json is more accurate than compact" in result.summary.verdict.text
+
     def test_unknown_usage_is_not_cheap(self, endpoint):
         endpoint.script = lambda call: (
             completion(call.mock_reply) | {"usage": None} if arm_of(call) == "compact" else None
@@ -185,3 +201,8 @@ def test_requirements(requirement, exit_code):
     assert (result.exit_code, Path("run").exists()) == (exit_code, exit_code != 2)
     if exit_code != 2:
         assert [one["passed"] for one in json.loads(result.stdout)["requirements"]] == [True, not exit_code]
+
+
+def test_a_requirement_reaches_a_field_with_a_dot():
+    task = write("t.csv", "a.b,c\n" + "".join(f"{n},{n % 2}\n" for n in range(9)))
+    assert mock_run(task, require="arms.json.field_accuracy.a.b==1").passed

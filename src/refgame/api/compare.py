@@ -113,6 +113,8 @@ def compare(
         # A faulty template should fail before any call is paid for.
         instructions(build_protocol(protocol, loaded, config.game.budget), Codebook())
     config = with_probes(config, default_probes(config) if probes is None else names_or_none(probes), reader)
+    if reader_model is not None and not any(probe.reader for probe in config.probes):
+        raise InputError("No probe would use --reader-model; add outsider, codebook or examples to --probes.")
     config = with_decision(
         config, given(reference=reference, margin=margin, volume=volume, min_accuracy=min_accuracy, turns=turns), price
     )

@@ -15,6 +15,7 @@ from refgame.records.summary import Summary
 from refgame.records.training_summary import TrainingSummary
 from refgame.reporting.blocks import Block, Figure
 from refgame.reporting.browser import browser_data
+from refgame.reporting.charts import stamped_as_mock
 from refgame.reporting.comparison import comparison
 from refgame.reporting.exports import csv_text, flattened, markdown
 from refgame.reporting.page import page
@@ -68,7 +69,8 @@ def scored(folder: RunFolder) -> Scored:
         title = (
             f"refgame: {', '.join(protocol.name for protocol in transcript.config.protocols)} on {summary.task.name}"
         )
-        blocks = list(comparison(summary, transcript))
+        view = comparison(summary, transcript)
+        blocks = list(stamped_as_mock(view) if summary.mock else view)
         return Scored(summary, title, blocks, page(title, blocks, browser_data(transcript)))
 
 

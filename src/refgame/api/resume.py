@@ -58,6 +58,8 @@ def resume(
         reader = config.receiver if reader_model is None else resolve_model(str(reader_model), base_url)
         if probes is None and reader_model is not None:
             probes = [f"{probe.arm}:{probe.kind}" for probe in config.probes if probe.reader] or ["outsider"]
+        if probes is not None:
+            config = _without_unstarted_readers(config, run)
         config = with_probes(config, names_or_none(probes or ()), reader)
         required, due = requirements(require, config, task), unplayed(config, run)
         with connections(config, due) as opened:
@@ -73,6 +75,16 @@ def resume(
                     conclude(run, ())
                 raise
         return conclude(run, required)
+
+
+def _without_unstarted_readers(config: RunConfig, run: RunFolder) -> RunConfig:
+    """A reader that has never answered gives way to a new choice, or a mistyped one would block the run for good."""
+    unstarted = unplayed(config, run) - {(call.key.arm, call.key.phase) for call in run.calls()}
+    answered = {
+        probe.reader.label for probe in config.probes if probe.reader and (probe.arm, probe.phase) not in unstarted
+    }
+    kept = [probe for probe in config.probes if not probe.reader or probe.reader.label in answered]
+    return config.model_copy(update={"probes": tuple(kept)})
 
 
 def _unplayed_exams(config: RunConfig, run: RunFolder) -> bool:

@@ -84,14 +84,17 @@ def play(
             await Prober(config, folder, arena, caller_for).play(probes)
 
     exams = {(protocol.name, "exam") for protocol in config.protocols}
+    probing = False
     with resumable(folder):
         try:
             if due & exams:
                 run_blocking(lambda: session(lambda arena, _: play_comparison(config, arena)))
             if due - exams:
+                probing = True
                 train_baselines(config, task, folder, progress)
                 run_blocking(lambda: session(baselines_and_probes))
         except EndpointError as error:
             if calls_made:
-                raise RunStoppedError(str(error), folder.path) from None
+                hint = " If the probes' reader is at fault, add another --reader-model or --probes none." * probing
+                raise RunStoppedError(f"{error}{hint}", folder.path) from None
             raise

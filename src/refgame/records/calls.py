@@ -75,5 +75,7 @@ class CallSummary(Record):
     key: CallKey
     hash: str
     usage: Usage
+    last_turn_share: float
+    """Of the prompt's characters. In a trial the rest is the fixed part."""
     seconds: float
     dropped: tuple[str, ...] = ()

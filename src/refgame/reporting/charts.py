@@ -1,10 +1,12 @@
 """Small SVG charts that follow the reader's light or dark scheme, alone or inside a page."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from html import escape
 from typing import NamedTuple
 
+from refgame.reporting.blocks import Block, Figure
 from refgame.reporting.text import inert
 
 _WIDTH, _LEFT, _RIGHT, _TOP = 420, 50, 14, 10
@@ -131,3 +133,9 @@ def ladder(bars: Sequence[Bar], x_label: str, chance: float | None = None) -> st
             yield f'<circle cx="{x(bar.value)}" cy="{middle}" r="4"/></g>'
 
     return _svg(bottom + 40, x_label, parts())
+
+
+def stamped_as_mock(blocks: Iterable[Block]) -> Iterator[Block]:
+    """A figure may be exported and shown on its own."""
+    stamp = _text(_WIDTH / 2, 80, "MOCK", more=' font-size="44" opacity=".18"') + "</svg>"
+    return (replace(b, svg=b.svg.replace("</svg>", stamp)) if isinstance(b, Figure) else b for b in blocks)

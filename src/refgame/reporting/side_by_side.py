@@ -37,7 +37,7 @@ def _comparisons(runs: Mapping[str, Summary]) -> Iterator[Block]:
     for series, (name, run) in enumerate(runs.items()):
         label = name + " (mock)" * run.mock
         for arm_name, arm in run.arms.items():
-            cost = arm.cost
+            cost = arm.cost if arm.accuracy.value else None
             made.add_row(
                 inert(label),
                 arm_name,
@@ -50,7 +50,7 @@ def _comparisons(runs: Mapping[str, Summary]) -> Iterator[Block]:
                 else "-",
                 number(arm.legibility.value if arm.legibility else None, 2, "-"),
             )
-            bars.append(Bar(f"{arm_name}{' (mock)' * run.mock}, {name}", series, *dict(arm.accuracy).values()))
+            bars.append(Bar(f"{'mock ' * run.mock}{arm_name}, {name}", series, *dict(arm.accuracy).values()))
     yield Heading("Exams")
     yield Figure("accuracy", "Exam accuracy", ladder(bars, "accuracy"))
     yield made

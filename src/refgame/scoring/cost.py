@@ -72,10 +72,13 @@ def arm_cost(
     if message_tokens is not None:
         read = sum(call.key.role == "receiver" for call in exam)
         overhead = (both.input * messages - read * message_tokens) / len(exam)
-        # The instructions are paid once. A message is read in its own turn and in each later one.
-        sender, receiver = using
-        reading = max(receiver.input - message_tokens, 0) / decision.turns + message_tokens * (decision.turns + 1) / 2
-        turn = sender._replace(input=sender.input / decision.turns), receiver._replace(input=reading)
+        rereading = {"sender": 0, "receiver": message_tokens * (decision.turns - 1) / 2}
+        turn = []
+        for role, tokens in zip(_ROLES, using, strict=True):
+            own = (call for call in exam if call.key.role == role)
+            fresh = sum((call.usage.input_tokens or 0) * call.last_turn_share for call in own) / messages
+            # The fixed part is paid once, a trial's own items in its turn, and a message in each later turn too.
+            turn.append(tokens._replace(input=(tokens.input - fresh) / decision.turns + fresh + rereading[role]))
         conversation = costs(turn, caching=False)
     reported = any(call.usage.cached_tokens is not None for call in exam)
     seconds = sum(call.seconds for call in exam)

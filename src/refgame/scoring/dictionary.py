@@ -60,7 +60,6 @@ class Inducer:
     """Only closed fields have a dictionary."""
 
     def __init__(self, fields: Sequence[FieldSpec], said: Sequence[Said]) -> None:
-        self.size = len(said)
         self._meanings = [(field.name, value) for field in fields for value in field.values]
         self._joined = bool(said) and median(len(words(message)) for _, message in said) < len(fields)
         present = [pieces(message, self._joined) for _, message in said]

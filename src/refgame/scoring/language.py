@@ -99,7 +99,10 @@ def _entries(inducer: Inducer, codebook: Codebook) -> Iterator[Entry]:
 
 
 def _decoding(task: Task, inducer: Inducer, said: Sequence[Said]) -> tuple[float | None, float | None]:
-    """The shares of items and of fields decoded by a dictionary that never saw the item. `said` are its first rows."""
+    """The shares of items and of fields decoded by a dictionary that never saw the item.
+
+    It is induced from `said` alone, the inducer's first rows, since not every arm has practice messages.
+    """
     names = [field.name for field in task.fields if field.values]
     if not names:
         return None, None
@@ -107,7 +110,7 @@ def _decoding(task: Task, inducer: Inducer, said: Sequence[Said]) -> tuple[float
     right = []
     for fold in np.unique(folds):
         (tested,) = np.nonzero(folds == fold)
-        dictionary = inducer.induce(np.delete(np.arange(inducer.size), tested))
+        dictionary = inducer.induce(np.delete(np.arange(len(said)), tested))
         for item, message in (said[row] for row in tested.tolist()):
             read = inducer.decode(dictionary, message)
             right.append([read.get(name) == item.get(name) for name in names])

@@ -38,6 +38,8 @@ class Requirement:
         if not parsed:
             raise InputError(f"Cannot read --require {text!r}; write it as 'arms.json.accuracy.low>=0.9'.")
         self._text, self._path, self._test = text, parsed[1].split("."), _TESTS[parsed[2]]
+        if self._path[2:3] == ["field_accuracy"] and self._path[3:]:  # a field's name may hold dots
+            self._path[3:] = [".".join(self._path[3:])]
         kind = self._kind_at(config, task)
         try:
             self._wanted = parsed[3].strip("\"'") if kind is str else json.loads(parsed[3])

@@ -133,6 +133,8 @@ def _notes(config: RunConfig, task: Task, arms: dict[str, ArmSummary], calls: Se
         yield "tabular has no row for a held-out item, so its exam score is chance at best, by construction."
     if config.game.pairs == 1:
         yield "One pair played, so each interval covers that pair only."
+    elif config.game.pairs == 2:
+        yield "Two pairs say little of how pairs differ, so intervals are very wide; a third narrows them a lot."
     for name, arm in arms.items():
         if arm.learning and arm.learning.unreadable_revisions:
             yield f"{name}: {arm.learning.unreadable_revisions} proposals or revisions could not be read."

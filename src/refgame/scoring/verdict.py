@@ -77,7 +77,8 @@ class _Wording:
             return f"Keep {reference}, which scores {scored}."
         return (
             f"Use {chosen}: it scores {percent(self._arms[chosen].accuracy.value)} against {scored} for {reference} "
-            f"({self._gap(chosen)}, so within the margin of {100 * decision.margin:g}){self._costs(chosen, reference)}."
+            f"({self._gap(chosen)}, so any loss is under the margin of {100 * decision.margin:g})"
+            f"{self._costs(chosen, reference)}."
         )
 
     def _gap(self, name: str) -> str:
@@ -103,7 +104,8 @@ class _Wording:
             return f"{name} is worse ({self._gap(name)})."
         costs = self._costs(name, self._chosen or self._reference)
         if judged.status == "as good":
-            return f"{name} is as accurate as {self._reference}{costs}."
+            standing = "more accurate than" if judged.difference.low > 0 else "within the margin of"
+            return f"{name} is {standing} {self._reference}{costs}."
         return f"{name} is inconclusive ({self._gap(name)}){costs}; {self._remedy(judged.needed)}."
 
     def _remedy(self, needed: Needed | None) -> str:
@@ -127,8 +129,10 @@ class _Wording:
             figures = " and ".join(f"{found.value:.2f} for {name}" for name, found in read.items())
             lost = reference.value - min(found.value for found in read.values())
             yield (
-                f"Legibility to an outside model is {reference.value:.2f} for {self._reference} against {figures}, "
+                f"Legibility to {reference.reader} is {reference.value:.2f} for {self._reference} against {figures}, "
                 f"so a change gives up {'as much as ' * (len(read) > 1) + f'{lost:.2f}' if lost >= 0.005 else 'none'}."
             )
+            if unread := [name for name in names if name and name not in read]:
+                yield f"The legibility of {' and '.join(unread)} is unknown."
         elif names:
             yield "The legibility given up is unknown: no outsider read, or the pairs cannot be told from chance."

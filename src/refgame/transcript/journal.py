@@ -20,11 +20,13 @@ _COMPACT = json.JSONEncoder(separators=(",", ":"))
 class StoredRequest(NamedTuple):
     text: str
     hash: str
+    last_turn_share: float
 
     @classmethod
     def of(cls, body: dict[str, Any]) -> "StoredRequest":
         text = _COMPACT.encode(body)
-        return cls(text, hashlib.sha256(text.encode()).hexdigest())
+        sizes = [len(turn["content"]) for turn in body["messages"]]
+        return cls(text, hashlib.sha256(text.encode()).hexdigest(), round(sizes[-1] / sum(sizes), 4))
 
 
 def _head(line: bytes) -> CallSummary:
@@ -74,6 +76,7 @@ class Journal:
             "key": key._asdict(),
             "hash": request.hash,
             "usage": usage.model_dump(),
+            "last_turn_share": request.last_turn_share,
             "seconds": round(exchange.seconds, 4),
             "dropped": exchange.dropped,
             "reply": exchange.raw,

@@ -38,11 +38,14 @@ def with_probes(config: RunConfig, wanted: Sequence[str], reader: ModelConfig) -
 
 def _add(probes: list[ProbeConfig], arm: str, kind: str, reader: ModelConfig | None) -> None:
     earlier = [probe for probe in probes if (probe.arm, probe.kind) == (arm, kind)]
-    if all(_identity(probe.reader) != _identity(reader) for probe in earlier):
-        label = kind
-        while reader and any(probe.label == label for probe in earlier):
-            label += "@" + re.sub(r"\W+", "-", reader.label).strip("-")  # no dots, which part the paths of --require
-        probes.append(ProbeConfig(arm=arm, kind=kind, label=label, reader=reader))
+    if same := next((probe for probe in earlier if _identity(probe.reader) == _identity(reader)), None):
+        if same is not earlier[-1]:  # the last reader gives the headline
+            probes.append(probes.pop(probes.index(same)))
+        return
+    label = kind
+    while reader and any(probe.label == label for probe in earlier):
+        label += "@" + re.sub(r"\W+", "-", reader.label).strip("-")  # no dots, which part the paths of --require
+    probes.append(ProbeConfig(arm=arm, kind=kind, label=label, reader=reader))
 
 
 def _identity(model: ModelConfig | None) -> ModelConfig | None:
