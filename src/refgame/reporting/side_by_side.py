@@ -77,7 +77,11 @@ def _trainings(runs: Mapping[str, TrainingSummary]) -> Iterator[Block]:
     if lines := {
         name: [Point(n, s.value, s.low, s.high) for n, s in one.items()] for name, one in over_time.items() if one
     }:
-        yield Figure("generations", "topsim by generation", plot(lines, "generation", "topsim", y_range=(0, 1)))
+        yield Figure(
+            "generations",
+            "topsim by generation",
+            plot(lines, "generation", "topsim", y_range=(0, 1), colours=list(runs)),
+        )
     for name, run in runs.items():
         spreads = (getattr(run.overall, figure) for figure in names)
         cells = (
