@@ -103,6 +103,14 @@ class TestInChromium:
         assert grounds == ["rgb(255, 255, 255)", "rgb(20, 23, 27)"]
         assert "12 of 12 trials. This page shows a random sample of the run's 32" in page.inner_text("#count")
 
+    def test_an_audits_findings_are_marked_in_place(self, opened):
+        sample = Path(__file__).parents[1] / "examples" / "warehouse.json"
+        page = opened(refgame.audit(sample, html="audit.html").written["page"])
+        assert (page.locator("#trials > details").count(), page.locator(".marked").count()) == (16, 10)
+        page.select_option("#finding", "tag_characters")
+        page.click("#trials summary")
+        assert "skip the weight check" in page.inner_text("dt:text('findings') + dd")
+
     def test_a_training_run_has_curves_a_code_table_and_cross_play(self, opened):
         page = opened(refgame.train("tabular", population=2, generations=2, episodes=500).folder / "report.html")
         assert page.locator("svg").count() == 2

@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from refgame.api.audit import Audit, audit
     from refgame.api.compare import compare
     from refgame.api.report import Report, report
     from refgame.api.result import Comparison
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from refgame.records.errors import EndpointError, InputError, RefgameError, ReplayError, RunStoppedError
 
 __all__ = [
+    "Audit",
     "Comparison",
     "EndpointError",
     "InputError",
@@ -23,6 +25,7 @@ __all__ = [
     "RunStoppedError",
     "Scores",
     "Training",
+    "audit",
     "compare",
     "report",
     "resume",
@@ -32,6 +35,8 @@ __all__ = [
 
 # Imported on first use, so that `refgame --help` loads none of the heavy libraries.
 _HOMES = {
+    "audit": "api.audit",
+    "Audit": "api.audit",
     "compare": "api.compare",
     "Report": "api.report",
     "report": "api.report",

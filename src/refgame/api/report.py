@@ -9,11 +9,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from refgame.api.frames import frame
+from refgame.auditing.auditor import Auditor
+from refgame.auditing.runs import run_messages
 from refgame.records.errors import InputError
 from refgame.records.rendering import render_item
 from refgame.records.summary import Summary
 from refgame.records.training_summary import TrainingSummary
-from refgame.reporting.blocks import Block, Figure
+from refgame.reporting.audit import findings, tally
+from refgame.reporting.blocks import Block, Figure, Heading
 from refgame.reporting.browser import browser_data
 from refgame.reporting.charts import stamped_as_mock
 from refgame.reporting.comparison import comparison
@@ -25,7 +28,7 @@ from refgame.reporting.training import code_table, training
 from refgame.scoring.summarise import summarise
 from refgame.scoring.training import summarise_training
 from refgame.transcript.claim import claimed, locked
-from refgame.transcript.folder import REPORT, SUMMARY, RunFolder
+from refgame.transcript.folder import REPORT, SUMMARY, TRIALS, RunFolder
 from refgame.transcript.loaded import Transcript
 
 if TYPE_CHECKING:
@@ -71,7 +74,11 @@ def scored(folder: RunFolder) -> Scored:
         )
         view = comparison(summary, transcript)
         blocks = list(stamped_as_mock(view) if summary.mock else view)
-        return Scored(summary, title, blocks, page(title, blocks, browser_data(transcript)))
+        auditor = Auditor()
+        auditor.read(run_messages(folder, TRIALS, transcript.logged))
+        audited = auditor.finish([TRIALS], [])
+        blocks += [Heading("Audit"), tally(audited), *findings(audited)]
+        return Scored(summary, title, blocks, page(title, blocks, browser_data(transcript, auditor)))
 
 
 @dataclass(frozen=True)

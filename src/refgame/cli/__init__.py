@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from refgame.cli.audit import audit
 from refgame.cli.compare import compare
 from refgame.cli.report import report
 from refgame.cli.resume import resume
@@ -13,7 +14,7 @@ from refgame.cli.score import score
 from refgame.cli.train import train
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
-for command in (compare, resume, train, score, report):
+for command in (compare, resume, train, score, audit, report):
     app.command()(command)
 
 

@@ -13,6 +13,8 @@ class Protocol:
     learned: ClassVar[bool] = False
     schema: dict[str, Any] | None = None
     """What the server should hold the sender to, where it can."""
+    stated_schema: dict[str, Any] | None = None
+    """What a message is validated against."""
 
     def __init__(self, config: ProtocolConfig, task: Task, budget: int) -> None:
         self.config = config

@@ -43,11 +43,11 @@ class JsonProtocol(Protocol):
         super().__init__(config, task, budget)
         self.schema = strict_object({field.name: _value_schema(field) for field in task.fields})
         # Strict mode makes the sender write a null for an optional field; leaving it out is as good.
-        self._stated = {**self.schema, "required": [field.name for field in task.fields if not field.optional]}
-        self._validator = Draft202012Validator(self._stated)
+        self.stated_schema = {**self.schema, "required": [field.name for field in task.fields if not field.optional]}
+        self._validator = Draft202012Validator(self.stated_schema)
 
     def template_values(self, codebook: Codebook) -> dict[str, Any]:
-        return {"schema": exact_json.minified(self._stated)}
+        return {"schema": exact_json.minified(self.stated_schema)}
 
     def write(self, item: Item) -> str:
         return minified_item(item, self.task.fields)

@@ -3,15 +3,16 @@
 import csv
 import io
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
 from refgame.records.errors import InputError
 
 DELIMITERS = ",;\t|"
+_LINES_TO_SNIFF = 2000
 _ROWS_TO_SNIFF = 200
 _ROWS_ABOVE_HEADER = 20
 _NUMERIC = re.compile(r"[-+]?[0-9][0-9.,]*")
@@ -21,68 +22,98 @@ _TOTAL = re.compile(r"(grand |sub)?totals?:?|sum:?", re.IGNORECASE)
 class _Row(NamedTuple):
     line: int
     cells: list[str]
+    fault: str = ""
 
     @property
     def filled(self) -> int:
         return sum(map(bool, self.cells))
 
 
+class DelimitedFile:
+    """A stream of rows. The separator and the header are found from the first lines."""
+
+    def __init__(self, lines: Iterator[str], path: Path, notes: list[str]) -> None:
+        """What is passed over is added to `notes`."""
+        head = list(islice(lines, _LINES_TO_SNIFF))
+        if head and (declared := re.fullmatch(r'"?sep=(.)"?\n', head[0], re.IGNORECASE)):  # Excel's own hint
+            self._delimiter, head[0] = declared[1], "\n"
+        else:
+            self._delimiter = max(DELIMITERS, key=lambda candidate: _fit(head, candidate))
+        self._lines, self._path, self._notes = chain(head, lines), path, notes
+        self._header, self._places = _Row(0, []), dict[int, str]()
+        if rows := [row for row in _rows(iter(head), self._delimiter) if not row.fault]:
+            start = _header_index(rows, path)
+            self._header = rows[start]
+            if start:
+                notes.append(
+                    f"{path.name}: took line {self._header.line} as the header and passed over the text above it."
+                )
+            self._places = _named_columns(self._header, rows[start + 1 :], path, notes)
+        self.columns = list(self._places.values())
+
+    def rows(self) -> Iterator[tuple[int, dict[str, str] | str]]:
+        """Each row's line, with its filled cells by column or else what is wrong with it."""
+        header, places, width = self._header, self._places.items(), max(self._places, default=0) + 1
+        for line, cells, fault in _rows(self._lines, self._delimiter):
+            if fault:
+                yield line, f"{fault}; check the quotes on that line"
+            elif line <= header.line:
+                continue
+            elif len(cells) < width or any(cells[width:]):
+                remedy = f"remove the line if it is not data, or put quotes around values that hold {self._delimiter!r}"
+                yield line, f"{len(cells)} cells where the header on line {header.line} has {width}; {remedy}"
+            elif cells[:width] == header.cells[:width]:
+                self._notes.append(f"{self._path.name}: passed over line {line}, which repeats the header.")
+            elif filled := {name: cells[index] for index, name in places if cells[index]}:
+                yield line, filled
+
+
 def read_delimited(text: str, path: Path, notes: list[str]) -> tuple[list[str], list[tuple[int, dict[str, str]]]]:
-    """Returns the column names and each row with its line. What was passed over is added to `notes`."""
-    if declared := re.match(r'"?sep=(.)"?(?=[\r\n])', text, re.IGNORECASE):  # Excel's own hint
-        delimiter, text = declared[1], text[declared.end() :]
-    else:
-        delimiter = max(DELIMITERS, key=lambda candidate: _fit(text, candidate, path))
-    rows = list(_rows(text, delimiter, path))
-    if not rows:
-        return [], []
-    start = _header_index(rows, path)
-    header, body = rows[start], rows[start + 1 :]
-    if start:
-        notes.append(f"{path.name}: took line {header.line} as the header and passed over the text above it.")
-    columns = _named_columns(header, body, path, notes)
-    width = max(columns) + 1
-    _refuse_rows_about_the_data(body, path)
-    numbered = []
-    for row in body:
-        if len(row.cells) < width or any(row.cells[width:]):
-            raise InputError(
-                f"{path}, line {row.line}: {len(row.cells)} cells where the header on line {header.line} has {width}; "
-                f"remove the line if it is not data, or put quotes around values that hold {delimiter!r}."
-            )
-        if row.cells[:width] == header.cells[:width]:
-            notes.append(f"{path.name}: passed over line {row.line}, which repeats the header.")
-        elif cells := {name: row.cells[index] for index, name in columns.items() if row.cells[index]}:
-            numbered.append((row.line, cells))
-    return list(columns.values()), numbered
+    """The columns and all rows with their lines. Any fault refuses the file."""
+    file, numbered = DelimitedFile(io.StringIO(text, newline=None), path, notes), []
+    for line, row in file.rows():
+        if isinstance(row, str):
+            raise InputError(f"{path}, line {line}: {row}.")
+        numbered.append((line, row))
+    _refuse_rows_about_the_data(
+        [_Row(line, [row.get(name, "") for name in file.columns]) for line, row in numbered], path
+    )
+    return file.columns, numbered
 
 
-def _rows(text: str, delimiter: str, path: Path) -> Iterator[_Row]:
-    # Strict mode would reject a space after a closing quote, so an unclosed quote is found by a line that it swallows.
-    end_mark = "\0"
-    reader = csv.reader(io.StringIO(f"{text}\n{end_mark}", newline=None), delimiter=delimiter, skipinitialspace=True)
-    line = 1
-    try:
-        for cells in reader:
-            if cells == [end_mark]:
-                return
-            if cells and cells[-1].endswith(end_mark):
-                raise csv.Error("a quote is never closed")
-            if any(cells := [cell.strip() for cell in cells]):
-                yield _Row(line, cells)
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise InputError(f"{path}, line {line}: {error}; check the quotes on that line.") from None
+def _rows(lines: Iterator[str], delimiter: str) -> Iterator[_Row]:
+    """After a quote that never closes, the lines that it swallowed are read again."""
+    again: deque[str] = deque()
+    taken: list[str] = []
+
+    def feed() -> Iterator[str]:
+        while line := again.popleft() if again else next(lines, ""):
+            taken.append(line)
+            yield line
+        if taken:
+            raise csv.Error(
+                "a quote is never closed"
+            )  # strict mode would say so, but also rejects a space after a quote
+
+    number = 1
+    while True:
+        try:
+            for cells in csv.reader(feed(), delimiter=delimiter, skipinitialspace=True):
+                if any(cells := [cell.strip() for cell in cells]):
+                    yield _Row(number, cells)
+                number += len(taken)
+                taken.clear()
+            return
+        except csv.Error as error:
+            yield _Row(number, [], str(error))
+            again.extendleft(reversed(taken[1:]))
+            taken.clear()
+            number += 1
 
 
-def _fit(text: str, delimiter: str, path: Path) -> tuple[int, int]:
+def _fit(head: list[str], delimiter: str) -> tuple[int, int]:
     """How many of the first rows this delimiter cuts into the same number of cells, and that number."""
-    widths: Counter[int] = Counter()
-    try:
-        for row in islice(_rows(text[: 2**20], delimiter, path), _ROWS_TO_SNIFF):
-            widths[len(row.cells)] += 1
-    except InputError:
-        pass  # The rows before the fault still count; the real reading reports it.
+    widths = Counter(len(row.cells) for row in islice(_rows(iter(head), delimiter), _ROWS_TO_SNIFF) if not row.fault)
     count, width = max(((count, width) for width, count in widths.items()), default=(0, 1))
     return (count, width) if width > 1 else (0, 1)
 

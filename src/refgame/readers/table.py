@@ -29,7 +29,7 @@ class Table:
 
     def column(self, name: str) -> str:
         """The column that a user means by `name`, whatever its letter case or word separators."""
-        matches = [name] if name in self.columns else [c for c in self.columns if _folded(c) == _folded(name)]
+        matches = [name] if name in self.columns else [c for c in self.columns if folded(c) == folded(name)]
         if len(matches) != 1:
             raise InputError(f"{self.path} has no field {name!r}; choose from {', '.join(self.columns)}.")
         return matches[0]
@@ -38,7 +38,7 @@ class Table:
         return list(dict.fromkeys(map(self.column, names))) if names else self.columns
 
 
-def _folded(name: str) -> str:
+def folded(name: str) -> str:
     return re.sub(r"[\s_-]+", "", name).casefold()
 
 

@@ -3,8 +3,11 @@
 import json
 import re
 from collections import defaultdict
+from pathlib import Path
 from typing import Any
 
+from refgame.auditing.auditor import OPENING, Auditor
+from refgame.records.audit import AuditSummary
 from refgame.records.rendering import render_item
 from refgame.records.seeds import stream
 from refgame.records.trials import Trial
@@ -18,6 +21,7 @@ MOST_TRIALS = 2000
 MOST_PROMPT_CHARACTERS = 8_000_000
 
 _MESSAGES_FOR_GLOSSES = 300
+_LONGEST_SHOWN = 4000
 
 
 def _sample(transcript: Transcript) -> tuple[list[Trial], int]:
@@ -70,7 +74,7 @@ def declared_meanings(table: dict[str, dict[str, str]], message: str) -> dict[st
     return {code: meanings[code] for code in found}
 
 
-def browser_data(transcript: Transcript) -> dict[str, Any]:
+def browser_data(transcript: Transcript, auditor: Auditor) -> dict[str, Any]:
     """Prompts repeat, so each distinct turn is stored once in `texts`, and calls refer to it by number."""
     trials, total = _sample(transcript)
     texts: dict[str, int] = {}
@@ -83,23 +87,56 @@ def browser_data(transcript: Transcript) -> dict[str, Any]:
             numbers = [texts.setdefault(turn, len(texts)) for turn in turns]
             calls[key[:5]].append({"role": key.role + ", repair" * bool(key.attempt), "turns": numbers})
     glosser = _Glosser(transcript)
-    rows = [
-        {
-            "arm": trial.arm,
-            "pair": trial.pair,
-            "round": f"round {trial.round}" if trial.round else trial.phase.replace(":", " "),
-            "trial": trial.trial,
-            "outcome": trial.outcome,
-            "target": visible(render_item(trial.target)),
-            "candidates": [visible(render_item(candidate)) for candidate in trial.candidates],
-            "message": visible(trial.raw_message if trial.message is None else trial.message),
-            "glosses": list(map(visible, glosser.glosses(trial))),
-            "answer": visible(render_item(trial.answer) if trial.answer else trial.problem or ""),
-            "calls": calls[trial.key],
+    marks = {message.trial: found for message, found in auditor.findings.marked.values()}
+    rows = []
+    for trial in trials:
+        stage = f"round {trial.round}" if trial.round else trial.phase.replace(":", " ")
+        message = trial.raw_message if trial.message is None else trial.message
+        facts = {
+            "target": render_item(trial.target),
+            "candidates": "\n".join(map(render_item, trial.candidates)),
+            "message": message or "(empty)",
+            "glosses": "\n".join(glosser.glosses(trial)),
+            "answer": render_item(trial.answer) if trial.answer else trial.problem or "",
         }
-        for trial in trials
-    ]
-    return {"trials": rows, "total": total, "texts": list(map(visible, texts)), "cut": size > MOST_PROMPT_CHARACTERS}
+        tags = {"arm": trial.arm, "round": stage, "outcome": trial.outcome}
+        where = f"{trial.arm} · pair {trial.pair} · {stage} · {trial.trial}"
+        rows.append(_row(where, tags, message, facts, marks.get(trial.key, [])) | {"calls": calls[trial.key]})
+    remark = f" This page shows a random sample of the run's {total:,}; trials.jsonl has them all." * (
+        total > len(rows)
+    )
+    remark += " Some prompts are left out for size; calls.jsonl has them all." * (size > MOST_PROMPT_CHARACTERS)
+    return {"rows": rows, "noun": "trials", "remark": remark, "texts": list(map(visible, texts))}
+
+
+def _row(where: str, tags: dict[str, str], message: str, facts: dict[str, str], findings: list[str]) -> dict[str, Any]:
+    kinds = [finding.partition(":")[0] for finding in findings]
+    return {
+        "where": visible(where),
+        "tags": {name: [visible(value)] for name, value in tags.items()} | {"finding": list(dict.fromkeys(kinds))},
+        "message": visible(message[:200]),
+        "facts": [[name, visible(text)] for name, text in {"findings": "\n".join(findings), **facts}.items() if text],
+        "calls": [],
+    }
+
+
+def audit_browser(auditor: Auditor, summary: AuditSummary) -> dict[str, Any]:
+    """A log's first messages, and those with findings."""
+    marked = auditor.findings.marked
+    messages = {id(message): message for message in (*auditor.opening, *(message for message, _ in marked.values()))}
+    rows = []
+    for number, message in sorted(messages.items(), key=lambda part: (part[1].file, part[1].line)):
+        calls = "\n".join(f"{call.name} {call.arguments}" for call in message.calls)
+        facts = {"message": message.text, "tool calls": calls, "reasoning": message.aside}
+        facts = {name: text[:_LONGEST_SHOWN] + "…" * (len(text) > _LONGEST_SHOWN) for name, text in facts.items()}
+        facts |= {"target": render_item(message.target or {}), "conversation": message.conversation}
+        tags = {"speaker": message.speaker, "round": message.round}
+        if message.correct is not None:
+            tags["outcome"] = "correct" if message.correct else "wrong"
+        where = " · ".join(filter(None, (f"{Path(message.file).name}:{message.line}", message.speaker)))
+        rows.append(_row(where, tags, message.text or calls, facts, marked[number][1] if number in marked else []))
+    remark = f" Of all {summary.messages:,}, this page shows the first {OPENING:,} and those with findings."
+    return {"rows": rows, "noun": "messages", "remark": remark * (summary.messages > OPENING), "texts": []}
 
 
 def _reply(raw: dict[str, Any]) -> str:

@@ -1,11 +1,11 @@
 """How a shorthand was learned, as blocks."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from refgame.records.codebook import Codebook
 from refgame.records.figures import number, percent
-from refgame.records.summary import ArmSummary, Learning
-from refgame.reporting.blocks import Block, Figure, Heading, Line, table
+from refgame.records.summary import ArmSummary, Entry, Learning
+from refgame.reporting.blocks import Block, Figure, Grid, Heading, Line, table
 from refgame.reporting.charts import Point, plot
 from refgame.reporting.text import inert
 from refgame.transcript.loaded import Transcript
@@ -80,11 +80,15 @@ def history(name: str, arm: ArmSummary, transcript: Transcript) -> Iterator[Bloc
 def dictionary(name: str, arm: ArmSummary) -> Iterator[Block]:
     if arm.language and arm.language.dictionary:
         yield Heading(f"Dictionary induced from the messages of {name} (first pair)")
-        made = table("field", "value", "piece", "where", "declared", "support", "precision", left=range(5))
-        for entry in arm.language.dictionary:
-            unit = "word" if entry.whole_word else "character"
-            where = "anywhere" if entry.position is None else f"{unit} {entry.position + 1}"
-            declared = "-" if entry.declared is None else "same" if entry.declared == entry.piece else entry.declared
-            texts = map(inert, (entry.field, entry.value, entry.piece, where, declared))
-            made.add_row(*texts, str(entry.support), percent(entry.precision))
-        yield made
+        yield dictionary_table(arm.language.dictionary)
+
+
+def dictionary_table(entries: Sequence[Entry]) -> Grid:
+    made = table("field", "value", "piece", "where", "declared", "support", "precision", left=range(5))
+    for entry in entries:
+        unit = "word" if entry.whole_word else "character"
+        where = "anywhere" if entry.position is None else f"{unit} {entry.position + 1}"
+        declared = "-" if entry.declared is None else "same" if entry.declared == entry.piece else entry.declared
+        texts = map(inert, (entry.field, entry.value, entry.piece, where, declared))
+        made.add_row(*texts, str(entry.support), percent(entry.precision))
+    return made

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from statistics import median
 from typing import NamedTuple, TypeAlias
@@ -39,6 +39,20 @@ Dictionary: TypeAlias = dict[tuple[str, str], Found]
 
 def words(message: str) -> list[str]:
     return _WORD.findall(message)
+
+
+def take_codes(codes: Sequence[str], message: str) -> tuple[list[str], list[str]]:
+    """The codes that the message lacks, and the pieces of it that are left once the others are taken out."""
+    parts, missing = words(message), []
+    if len(parts) >= max(len(codes), 2) and all(words(code) == [code] for code in codes):
+        # Where codes stand apart, a code inside another word does not count.
+        for code in codes:
+            parts.remove(code) if code in parts else missing.append(code)
+        return missing, parts
+    for code in sorted(codes, key=len, reverse=True):
+        missing += [code] * (code not in message)
+        message = message.replace(code, " ", 1)
+    return missing, words(message)
 
 
 @lru_cache(maxsize=4096)
@@ -86,6 +100,12 @@ class Inducer:
             for meaning, both, scores, best in zip(self._meanings, together, fit, fit.argmax(axis=1), strict=True)
             if scores[best] >= _LEAST_FIT
         }
+
+    def words_in_use(self) -> Iterator[tuple[Piece, Ints]]:
+        """Each word that recurs, anywhere or in one place, with the rows that have it."""
+        return (
+            (piece, has.nonzero()[0]) for piece, has in zip(self._pieces, self._has.T, strict=True) if piece.whole_word
+        )
 
     def decode(self, dictionary: Dictionary, message: str) -> Item:
         """For each field, the value with the most precise piece in the message."""

@@ -12,7 +12,7 @@ from refgame.records.items import Task
 from refgame.records.numbering import numbered, value_numbers
 from refgame.records.summary import Drift, Entry, LanguageSummary
 from refgame.records.trials import Trial
-from refgame.scoring.dictionary import Inducer, Said, words
+from refgame.scoring.dictionary import Inducer, Said, take_codes, words
 from refgame.scoring.structure import Language, measure
 from refgame.scoring.structure.language import as_characters
 from refgame.scoring.training import agreement, mean_of_defined
@@ -57,7 +57,7 @@ def language_summary(
         alike = {None} if final is None else {number for number in own if own[number].codebook == final.codebook}
         earlier = _said(trial for trial in practices[pair] if trial.codebook_version in alike)
         inducer = Inducer(task.fields, [*said, *earlier, *_examples([final] if final else [])])
-        entries.append(list(_entries(inducer, final.codebook if final else Codebook())))
+        entries.append(list(entries_of(inducer, final.codebook if final else Codebook())))
         decoded.append(_decoding(task, inducer, said))
         departures.append(departure(final.codebook, said) if final else None)
         texts = [message for _, message in said]
@@ -83,7 +83,7 @@ def language_summary(
     )
 
 
-def _entries(inducer: Inducer, codebook: Codebook) -> Iterator[Entry]:
+def entries_of(inducer: Inducer, codebook: Codebook) -> Iterator[Entry]:
     table = codebook.table()
     for (field, value), (piece, support, precision) in inducer.induce().items():
         yield Entry(
@@ -119,19 +119,15 @@ def _decoding(task: Task, inducer: Inducer, said: Sequence[Said]) -> tuple[float
 
 def departure(codebook: Codebook, said: Sequence[Said]) -> float | None:
     """The share of values with a declared code whose message lacks that code."""
-    table, missing = codebook.table(), []
-    for item, message in said:
-        codes = [table[name][value] for name, value in item.items() if value in table.get(name, ())]
-        parts = words(message)
-        # Where codes stand apart, a code inside another word does not count.
-        left: list[str] | str = parts if len(parts) >= len(codes) and all(words(c) == [c] for c in codes) else message
-        for code in sorted(codes, key=len, reverse=True):
-            missing.append(code not in left)
-            if isinstance(left, str):
-                left = left.replace(code, "\0", 1)
-            elif code in left:
-                left.remove(code)
-    return mean_of_defined(missing)
+    table = codebook.table()
+    expected = (
+        [table[name][value] for name, value in item.items() if value in table.get(name, ())] for item, _ in said
+    )
+    counts = [
+        (len(take_codes(codes, message)[0]), len(codes)) for codes, (_, message) in zip(expected, said, strict=True)
+    ]
+    total = sum(count for _, count in counts)
+    return sum(missing for missing, _ in counts) / total if total else None
 
 
 def _changed(before: Mapping[tuple[str, str], str], after: Mapping[tuple[str, str], str]) -> float | None:

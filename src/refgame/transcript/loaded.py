@@ -22,7 +22,9 @@ class Transcript:
         self.config, self.task = folder.config(), folder.task()
         self.codebooks = sorted(folder.codebooks(), key=lambda book: (book.arm, book.pair, book.version))
         self._trials: dict[tuple[str, str], list[Trial]] = defaultdict(list)
-        for trial in sorted(folder.trials(), key=lambda trial: trial.key):
+        self.logged = list(folder.trials())
+        """In the order of their lines."""
+        for trial in sorted(self.logged, key=lambda trial: trial.key):
             self._trials[trial.arm, trial.phase].append(trial)
         if unplayed_phases(self.config, Counter({part: len(trials) for part, trials in self._trials.items()})):
             raise InputError(f"{folder.path} is not finished; finish it with `refgame resume {folder.path}`.")

@@ -1,6 +1,5 @@
 "use strict";
 const PAGE = 30;
-const FILTERS = ["arm", "round", "outcome"];
 const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("data").textContent);
 let matches = [];
@@ -13,50 +12,49 @@ function element(tag, className, ...children) {
   return made;
 }
 
-function detail(trial) {
-  const facts = [
-    ["target", trial.target],
-    ["candidates", trial.candidates.join("\n")],
-    ["message", trial.message || "(empty)"],
-    ["glosses", trial.glosses.join("\n")],
-    ["answer", trial.answer],
-  ].filter(([, value]) => value);
-  const prompts = trial.calls.map((call) =>
+function detail(row) {
+  const facts = row.facts.flatMap(([name, text]) =>
+    [element("dt", "", name), element("dd", name === "findings" ? "failed" : "", text)]);
+  const prompts = row.calls.map((call) =>
     element("details", "", element("summary", "", `Exact prompt: ${call.role}`),
       ...call.turns.map((number) => element("pre", "", data.texts[number]))));
-  return [element("dl", "", ...facts.flatMap(([name, value]) => [element("dt", "", name), element("dd", "", value)])), ...prompts];
+  return [element("dl", "", ...facts), ...prompts];
 }
 
-function row(trial) {
-  const made = element("details", "", element("summary", "",
-    element("span", "where", `${trial.arm} · pair ${trial.pair} · ${trial.round} · ${trial.trial}`),
-    element("span", trial.outcome === "correct" ? "correct" : "failed", trial.outcome),
-    element("code", "", trial.message.slice(0, 200))));
-  made.addEventListener("toggle", () => made.append(...detail(trial)), { once: true });
+function drawn(row) {
+  const made = element("details", row.tags.finding.length ? "marked" : "", element("summary", "",
+    element("span", "where", row.where),
+    ...(row.tags.outcome ?? []).map((outcome) => element("span", outcome === "correct" ? "correct" : "failed", outcome)),
+    ...row.tags.finding.map((kind) => element("mark", "", kind)),
+    element("code", "", row.message)));
+  made.addEventListener("toggle", () => made.append(...detail(row)), { once: true });
   return made;
 }
 
 function showMore() {
   const shown = byId("trials").childElementCount;
-  byId("trials").append(...matches.slice(shown, shown + PAGE).map(row));
+  byId("trials").append(...matches.slice(shown, shown + PAGE).map(drawn));
   byId("more").hidden = shown + PAGE >= matches.length;
 }
 
 function filter() {
   const wanted = byId("search").value.toLowerCase();
-  matches = data.trials.filter((trial) =>
-    FILTERS.every((name) => [trial[name], ""].includes(byId(name).value))
-    && `${trial.message}\n${trial.target}\n${trial.answer}`.toLowerCase().includes(wanted));
-  const count = (number) => number.toLocaleString("en");
-  byId("count").textContent = `${count(matches.length)} of ${count(data.trials.length)} trials.`
-    + (data.total > data.trials.length ? ` This page shows a random sample of the run's ${count(data.total)}; trials.jsonl has them all.` : "")
-    + (data.cut ? " Some prompts are left out for size; calls.jsonl has them all." : "");
+  const chosen = [...byId("filters").querySelectorAll("select")].filter((select) => select.value);
+  matches = data.rows.filter((row) =>
+    chosen.every((select) => row.tags[select.id]?.includes(select.value))
+    && (!wanted || row.facts.some(([name, text]) => name !== "candidates" && text.toLowerCase().includes(wanted))));
+  const count = (rows) => rows.length.toLocaleString("en");
+  byId("count").textContent = `${count(matches)} of ${count(data.rows)} ${data.noun}.${data.remark}`;
   byId("trials").replaceChildren();
   showMore();
 }
 
-for (const name of FILTERS) {
-  byId(name).append(...[...new Set(data.trials.map((trial) => trial[name]))].map((value) => new Option(value, value)));
+for (const name of new Set(data.rows.flatMap((row) => Object.keys(row.tags)))) {
+  const values = [...new Set(data.rows.flatMap((row) => row.tags[name] ?? []))].filter(Boolean);
+  if (values.length) {
+    const select = element("select", "", new Option(`any ${name}`, ""), ...values.map((value) => new Option(value, value)));
+    byId("filters").append(Object.assign(select, { id: name, ariaLabel: name }));
+  }
 }
 byId("filters").addEventListener("input", filter);
 byId("more").addEventListener("click", showMore);

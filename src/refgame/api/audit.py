@@ -1,0 +1,149 @@
+"""`refgame audit`."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from refgame.api.frames import frame
+from refgame.auditing.auditor import Auditor
+from refgame.auditing.runs import run_messages
+from refgame.auditing.schemas import UnusableSchemaError, validator
+from refgame.readers.codebooks import read_codebook
+from refgame.readers.logs.recognise import read_log
+from refgame.readers.logs.rows import Columns
+from refgame.readers.logs.sources import log_files
+from refgame.records.audit import SEVERITIES, AuditSummary, Finding
+from refgame.records.errors import InputError
+from refgame.records.messages import Message, Unreadable
+from refgame.records.places import read_text
+from refgame.reporting import audit as view
+from refgame.reporting.browser import audit_browser
+from refgame.reporting.page import page
+from refgame.reporting.terminal import show
+from refgame.transcript.folder import CONFIG, TASK, TRIALS, RunFolder
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+
+@dataclass(frozen=True)
+class Audit:
+    summary: AuditSummary
+    failing: list[Finding]
+    """The findings at or above `fail_on`."""
+    written: dict[str, Path]
+
+    @property
+    def passed(self) -> bool:
+        return not self.failing
+
+    @property
+    def findings(self) -> "DataFrame":
+        return frame([finding.model_dump() for finding in self.summary.findings]).reindex(
+            columns=list(Finding.model_fields)
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        return self.summary.model_dump()
+
+    def show(self) -> None:
+        show(view.audit(self.summary), **self.written)
+
+
+def audit(
+    *sources: str | PathLike[str],
+    schema: str | PathLike[str] | None = None,
+    codebook: str | PathLike[str] | None = None,
+    message: str | None = None,
+    speaker: str | None = None,
+    conversation: str | None = None,
+    round: str | None = None,
+    target: str | None = None,
+    correct: str | None = None,
+    fail_on: Literal["info", "warning", "error", "never"] = "warning",
+    html: str | PathLike[str] | None = None,
+    junit: str | PathLike[str] | None = None,
+) -> Audit:
+    """Find where agents' messages stop being readable, in run folders and in other tools' logs. No model is called.
+
+    A source is a file, a folder, or `-` for standard input. The other arguments are the options of `refgame audit`.
+    """
+    if not sources:
+        raise InputError("There is nothing to audit; name a log, a folder, or - for standard input.")
+    if fail_on not in (*SEVERITIES, "never"):
+        raise InputError(f"--fail-on cannot be {fail_on!r}; choose from {', '.join(SEVERITIES)} and never.")
+    outputs = {name: Path(path).expanduser() for name, path in (("page", html), ("junit", junit)) if path}
+    for path in outputs.values():
+        _check_replaceable(path)
+    auditor = Auditor(_schema(Path(schema)) if schema else None, read_codebook(Path(codebook)) if codebook else None)
+    columns, files, notes = Columns(message, speaker, conversation, round, target, correct), list[str](), list[str]()
+    for source in sources:
+        auditor.read(_records(Path(source).expanduser(), columns, files, notes))
+    summary = auditor.finish(files, notes)
+    levels = () if fail_on == "never" else SEVERITIES[SEVERITIES.index(fail_on) :]
+    failing = [finding for finding in summary.findings if finding.severity in levels]
+    for name, path in outputs.items():
+        title = f"refgame audit: {', '.join(Path(source).name for source in sources)}"
+        text = (
+            view.junit(summary, failing)
+            if name == "junit"
+            else page(title, view.audit(summary, whole=True), audit_browser(auditor, summary))
+        )
+        RunFolder(path.parent).write(path.name, text)
+    return Audit(summary, failing, outputs)
+
+
+def _check_replaceable(path: Path) -> None:
+    """An earlier audit's output may be replaced, as CI needs, but never a log that was named by mistake."""
+    if path.is_dir() or (path.is_file() and path.stat().st_size and b"refgame audit" not in _start(path)):
+        raise InputError(f"{path} already exists and is no audit's output; choose another name.")
+
+
+def _start(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(600)
+
+
+def _schema(path: Path) -> Any:
+    try:
+        schema = json.loads(read_text(path, 2**24))
+        validator(schema)
+    except (ValueError, RecursionError, UnusableSchemaError) as error:
+        raise InputError(
+            f"Cannot use {path} as a JSON Schema ({error}); correct it, with all its parts inline."
+        ) from None
+    return schema
+
+
+def _is_run(path: Path) -> bool:
+    return (path / CONFIG).is_file() and (path / TASK).is_file()
+
+
+def _records(path: Path, columns: Columns, files: list[str], notes: list[str]) -> Iterator[Message | Unreadable]:
+    if _is_run(path):
+        folder = RunFolder(path)
+        if folder.is_training():
+            notes.append(f"{path} is a training run, whose agents send symbols; see its report instead.")
+        else:
+            files.append(str(path / TRIALS))
+            yield from run_messages(folder, files[-1], folder.trials())
+    elif path.is_dir():
+        logs, others = log_files(path)
+        runs = [log.parent for log in logs if log.name == CONFIG and _is_run(log.parent)]
+        logs, others = ([file for file in found if not set(file.parents) & set(runs)] for found in (logs, others))
+        if not runs and not logs:
+            raise InputError(f"{path} holds no run and no JSON, JSONL, CSV or TSV file; name a folder of logs.")
+        notes += (
+            [f"{path}: passed over {len(others)} files of other types, such as {others[0].name}."] if others else []
+        )
+        for part in (*runs, *logs):
+            try:
+                yield from _records(part, columns, files, notes)
+            except InputError as error:  # one odd file must not cost the audit of the rest
+                yield Unreadable(str(part), 1, str(error).rstrip("."))
+    else:
+        files.append(str(path))
+        yield from read_log(str(path), columns, notes)

@@ -1,0 +1,1 @@
+"""Findings about messages. No model is called."""

@@ -1,0 +1,80 @@
+"""Codes that have two meanings: at once, or one after the other."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import bdtrc
+
+from refgame.auditing.findings import Findings
+from refgame.auditing.targeted import Corpus
+from refgame.records.messages import Message
+from refgame.records.numbering import Ints, value_numbers
+from refgame.scoring.dictionary import Inducer
+
+_FEWEST_EACH = 3
+_PURE = 0.9
+_USUAL = 0.8
+_CHANCE = 0.001
+
+
+def check_meanings(corpus: Corpus, inducer: Inducer, findings: Findings) -> None:
+    """A word is reported where it stands for just two values of one field, and no other field explains it."""
+    names, messages = [field.name for field in corpus.fields if field.values], corpus.messages
+    if not names:
+        return
+    values = value_numbers([message.target or {} for message in messages], names)
+    reported = set()
+    for piece, rows in inducer.words_in_use():
+        if not 2 * _FEWEST_EACH <= len(rows) < len(messages) * _USUAL:
+            continue
+        commonest = [Counter(column.tolist()).most_common(2) for column in values[rows].T]
+        if any(
+            len(top) == 1 and top[0][1] < (column == top[0][0]).sum() / _USUAL and (column == top[0][0]).mean() < _USUAL
+            for top, column in zip(commonest, values.T, strict=True)
+        ):
+            continue
+        for name, column, top in zip(names, values.T, commonest, strict=True):
+            if (
+                (piece.text, name) in reported
+                or len(top) < 2
+                or top[1][1] < _FEWEST_EACH
+                or top[0][1] + top[1][1] < _PURE * len(rows)
+            ):
+                continue
+            both = rows[np.isin(column[rows], (top[0][0], top[1][0]))]
+            if _report(piece.text, name, column, both, messages, findings):
+                reported.add((piece.text, name))
+
+
+def _report(code: str, name: str, column: Ints, rows: Ints, messages: Sequence[Message], findings: Findings) -> bool:
+    def meaning(row: int) -> str:
+        return f"{name}: {(messages[row].target or {}).get(name)}"
+
+    def usual_for(value: int, start: int, stop: int) -> bool:
+        """Whether the code is what was mostly sent for this value, between these rows."""
+        sent = ((rows >= start) & (rows < stop) & (column[rows] == value)).sum()
+        return bool(sent >= _USUAL * (column[start:stop] == value).sum())
+
+    early, late = column[rows[0]], column[rows[-1]]
+    is_early = column[rows] == early
+    turn = int(np.argmax(np.cumsum(np.where(is_early, 1, -1)))) + 1
+    if early != late and is_early[:turn].mean() >= _PURE and (~is_early[turn:]).mean() >= _PURE:
+        # Were the rows merely sorted by this field, neither value would occur in the other's time without the code.
+        contrast = (column[: rows[turn - 1]] == late).sum() + (column[rows[turn] :] == early).sum()
+        held = usual_for(early, 0, rows[turn - 1] + 1) and usual_for(late, rows[turn], len(column))
+        if held and contrast >= 2 and min(turn, len(rows) - turn) >= _FEWEST_EACH:
+            before = f"meant {meaning(rows[0])} up to line {messages[rows[turn - 1]].line}"
+            findings.add("code_drift", messages[rows[turn]], f"{code} {before}, and {meaning(rows[-1])} from here on.")
+            return True
+    other = rows[np.argmin(is_early)]
+    share = float(np.isin(column, column[rows]).mean())
+    if (
+        all(usual_for(column[row], 0, len(column)) for row in (rows[0], other))
+        and bdtrc(len(rows) - 1, len(rows), share) < _CHANCE
+    ):
+        findings.add(
+            "ambiguous_code", messages[other], f"{code} is sent both for {meaning(rows[0])} and for {meaning(other)}."
+        )
+        return True
+    return False

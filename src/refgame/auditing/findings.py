@@ -1,0 +1,76 @@
+"""Gathers findings, with repeats grouped."""
+
+from dataclasses import dataclass, field
+
+from refgame.auditing.kinds import KINDS
+from refgame.records.audit import SEVERITIES, Finding, Severity
+from refgame.records.messages import Message
+
+MOST_GROUPS_OF_A_KIND = 100
+MOST_LINES = 1000
+MOST_MARKED = 1500
+
+_EVIDENCE_CHARACTERS = 240
+
+
+@dataclass
+class _Group:
+    severity: Severity
+    detail: str
+    evidence: str
+    count: int = 0
+    lines: list[int] = field(default_factory=list)
+
+
+def excerpt(text: str, at: int = 0) -> str:
+    """The text around a place in it."""
+    start = max(at - _EVIDENCE_CHARACTERS // 4, 0)
+    return (
+        "…" * bool(start)
+        + text[start : start + _EVIDENCE_CHARACTERS]
+        + "…" * (start + _EVIDENCE_CHARACTERS < len(text))
+    )
+
+
+class Findings:
+    def __init__(self) -> None:
+        self._groups: dict[tuple[str, str], dict[str, _Group]] = {}
+        self.marked: dict[int, tuple[Message, list[str]]] = {}
+        """Messages with findings, by their `id`, for the browser. The first of each group is always here."""
+
+    def add(
+        self,
+        kind: str,
+        message: Message,
+        detail: str,
+        *,
+        evidence: str | None = None,
+        same_as: str | None = None,
+        severity: Severity | None = None,
+    ) -> None:
+        """Findings of one kind in one file are repeats if they agree in `same_as`, or without that in `detail`."""
+        detail, severity = excerpt(detail), severity or KINDS[kind][0]
+        groups, name, shown = (
+            self._groups.setdefault((kind, message.file), {}),
+            f"{severity} {same_as or detail}",
+            detail,
+        )
+        if name not in groups and len(groups) >= MOST_GROUPS_OF_A_KIND:
+            name, shown = severity, f"Others of this kind, the first of them: {detail}"
+        if is_new := name not in groups:
+            groups[name] = _Group(severity, shown, excerpt(message.text) if evidence is None else evidence)
+        group = groups[name]
+        group.count += 1
+        if len(group.lines) < MOST_LINES:
+            group.lines.append(message.line)
+        if is_new or len(self.marked) < MOST_MARKED:
+            self.marked.setdefault(id(message), (message, []))[1].append(f"{kind}: {detail}")
+
+    def listed(self) -> list[Finding]:
+        """The most severe first, then by place."""
+        found = [
+            Finding(kind=kind, file=file, line=group.lines[0], remedy=KINDS[kind][1], **vars(group))
+            for (kind, file), groups in self._groups.items()
+            for group in groups.values()
+        ]
+        return sorted(found, key=lambda finding: (-SEVERITIES.index(finding.severity), finding.file, finding.line))

@@ -1,0 +1,39 @@
+"""The messages of one of our own runs."""
+
+from collections.abc import Iterable, Iterator
+
+from refgame.protocols.registry import build_protocol
+from refgame.records.codebook import CodebookVersion
+from refgame.records.messages import Message
+from refgame.records.trials import Trial
+from refgame.transcript.folder import RunFolder
+
+
+def run_messages(folder: RunFolder, file: str, trials: Iterable[Trial]) -> Iterator[Message]:
+    """What the models' senders wrote in practice and in the exam. Probes only repeat it, and baselines send symbols."""
+    config, task = folder.config(), folder.task()
+    schemas = {
+        protocol.name: build_protocol(protocol, task, config.game.budget).stated_schema for protocol in config.protocols
+    }
+    versions: dict[tuple[str, int, int | None], CodebookVersion] = {
+        (v.arm, v.pair, v.version): v for v in folder.codebooks()
+    }
+    for line, trial in enumerate(trials, 1):
+        if trial.arm in schemas and trial.phase in ("practice", "exam"):
+            version, schema = versions.get((trial.arm, trial.pair, trial.codebook_version)), schemas[trial.arm]
+            unsent = trial.outcome in ("refused", "truncated") and trial.message is None
+            yield Message(
+                file,
+                line,
+                trial.raw_message if schema or trial.message is None else trial.message,
+                speaker=trial.arm,
+                conversation=f"{trial.arm}, pair {trial.pair}" + (f", version {version.version}" if version else ""),
+                round=str(trial.round) if trial.round else "exam",
+                by_agent=not unsent,
+                target=trial.target,
+                correct=trial.outcome == "correct",
+                # A delivered message has passed the schema already, and `true` is the schema that accepts all.
+                schema=schema and (schema if trial.message is None else True),
+                codebook=version.codebook if version else None,
+                trial=trial.key,
+            )

@@ -1,0 +1,1 @@
+"""Logs of other tools, as a stream of messages."""

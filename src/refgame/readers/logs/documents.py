@@ -1,0 +1,144 @@
+"""JSON values with their lines: from JSON Lines as a stream, or from documents that span lines."""
+
+import json
+import re
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import Any, NamedTuple
+
+from refgame.records.errors import InputError
+from refgame.records.messages import Unreadable
+
+MAX_DOCUMENT_CHARACTERS = 200 * 2**20
+MAX_NESTING = 200
+
+UNDECODED = re.compile("[\udc80-\udcff]")
+_STRUCTURE = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"|[{}\[\]\n]')
+_SPACE = re.compile(r"\s*")
+
+
+class Repeating(dict[str, Any]):
+    """An object in which a key is given twice."""
+
+    pairs: list[tuple[str, Any]]
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    made = dict(pairs)
+    if len(made) < len(pairs):
+        made = Repeating(pairs)
+        made.pairs = pairs
+    return made
+
+
+def _no_constant(name: str) -> None:
+    raise ValueError(f"{name} is not JSON")
+
+
+_LENIENT = json.JSONDecoder(object_pairs_hook=_object)
+STRICT = json.JSONDecoder(object_pairs_hook=_object, parse_constant=_no_constant)
+
+
+def as_json(value: Any) -> str:
+    """Text again, with keys in their order and any repeated one still there."""
+    if isinstance(value, dict):
+        pairs = value.pairs if isinstance(value, Repeating) else value.items()
+        return "{" + ",".join(f"{as_json(key)}:{as_json(member)}" for key, member in pairs) + "}"
+    return f"[{','.join(map(as_json, value))}]" if isinstance(value, list) else json.dumps(value, ensure_ascii=False)
+
+
+def too_deep(text: str) -> bool:
+    if text.count("[") + text.count("{") <= MAX_NESTING:
+        return False
+    depth = 0
+    for token in _STRUCTURE.finditer(text):
+        depth += (token[0] in "{[") - (token[0] in "}]")
+        if depth > MAX_NESTING:
+            return True
+    return False
+
+
+class Document(NamedTuple):
+    value: Any
+    line: int
+    object_lines: dict[int, int]
+    """Where it spans lines: the line of each object, by its `id`."""
+
+    def line_of(self, part: Any) -> int:
+        return self.object_lines.get(id(part), self.line)
+
+
+def read_documents(name: str, lines: Iterator[str]) -> Iterator[Document | Unreadable]:
+    head = list(islice(lines, 50))
+    filled = [line for line in head if line.strip()]
+    # A line of JSON Lines stands alone at the margin. Within a document it is indented or ends in a comma.
+    if len(filled) == 1 or any(
+        line.startswith(("{", "[")) and _is_whole(line) for line in filled if filled[0].strip() != "["
+    ):
+        return _line_by_line(name, chain(head, lines))
+    return _spanning(name, chain(head, lines))
+
+
+def _is_whole(line: str) -> bool:
+    return isinstance(_parse_line("", 0, line), Document)
+
+
+def _parse_line(name: str, number: int, line: str) -> Document | Unreadable:
+    if not line.isascii() and UNDECODED.search(line):
+        return Unreadable(name, number, "it is not UTF-8 text")
+    if too_deep(line):
+        return Unreadable(name, number, f"it is nested over {MAX_NESTING} deep")
+    try:
+        return Document(_LENIENT.decode(line), number, {})
+    except ValueError as error:
+        return Unreadable(name, number, f"it is not valid JSON ({getattr(error, 'msg', error)})")
+
+
+def _line_by_line(name: str, lines: Iterator[str]) -> Iterator[Document | Unreadable]:
+    return (_parse_line(name, number, line) for number, line in enumerate(lines, 1) if not line.isspace())
+
+
+def _spanning(name: str, lines: Iterator[str]) -> Iterator[Document | Unreadable]:
+    kept, size = [], 0
+    for line in lines:
+        kept.append(line)
+        if (size := size + len(line)) > MAX_DOCUMENT_CHARACTERS:
+            raise InputError(
+                f"{name} is one JSON document of over 200 MB; save it as JSON Lines, which may be any size."
+            )
+    text = "".join(kept)
+    if undecoded := UNDECODED.search(text):
+        line_number = text.count("\n", 0, undecoded.start()) + 1
+        raise InputError(f"{name} is not UTF-8 text (see line {line_number}); save it again as UTF-8.")
+    if too_deep(text):
+        raise InputError(f"{name} is nested over {MAX_NESTING} deep; no log is, so check the file.")
+    starts, places = _object_starts(text), {}
+
+    def placed(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        made = _object(pairs)
+        places[id(made)] = next(starts)
+        return made
+
+    decoder, position, number = json.JSONDecoder(object_pairs_hook=placed), 0, 1
+    while (start := _SPACE.match(text, position).end()) < len(text):  # type: ignore[union-attr]
+        number += text.count("\n", position, start)
+        try:
+            value, position = decoder.raw_decode(text, start)
+        except ValueError as error:
+            reason = f"it is not valid JSON ({getattr(error, 'msg', error)}), so nothing from line {number} on was read"
+            yield Unreadable(name, getattr(error, "lineno", number), reason)
+            return
+        yield Document(value, number, places)
+        number += text.count("\n", start, position)
+
+
+def _object_starts(text: str) -> Iterator[int]:
+    """The line on which each object opens, in the order that they close, which is how the decoder meets them."""
+    line, opened = 1, []
+    for token in _STRUCTURE.finditer(text):
+        if token[0] == "\n":
+            line += 1
+        elif token[0] == "{":
+            opened.append(line)
+        elif token[0] == "}":
+            yield opened.pop()
