@@ -226,6 +226,13 @@ def test_the_exit_code_and_junit(level, failures):
     assert not {"\u202e", "\u200b"} & set(result.stdout + Path("out.html").read_text("utf-8"))
 
 
+def test_half_a_character_reaches_every_output_as_text():
+    write("log.jsonl", json.dumps({"speaker": "\ud83d", "message": '{"\ud83d": 1, "\ud83d": 2} \u200b', "target": "\udc00"}))
+    for more in ([], ["--json"]):
+        result = CliRunner().invoke(app, ["audit", "log.jsonl", "--html=a.html", "--junit=a.xml", *more], catch_exceptions=False)
+        assert (result.exit_code, "ud83d" in result.stdout) == (1, True)
+
+
 def test_an_output_never_replaces_another_file():
     with pytest.raises(refgame.InputError, match="already exists"):
         refgame.audit(SAMPLE, html=write("log.jsonl", "mine"))

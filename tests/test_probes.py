@@ -109,9 +109,10 @@ def test_each_reader_gets_what_its_probe_says_and_one_call_a_trial():
 
     for kind in PROBES:
         assert len(requests(f"probe:{kind}")) == (24 if kind == "novel" else 12), kind
-    assert all(len(turns) == 2 and "Codebook" not in turns[0]["content"] for turns in requests("probe:outsider"))
-    assert all(len(turns) == 2 and "r=red" in turns[0]["content"] for turns in requests("probe:codebook"))
-    assert all(len(turns) == 10 and "Codebook" not in turns[0]["content"] for turns in requests("probe:examples-4"))
+    assert all(len(turns) == 6 and "Codebook" not in turns[0]["content"] for turns in requests("probe:outsider"))
+    assert all(len(turns) == 6 and "r=red" in turns[0]["content"] for turns in requests("probe:codebook"))
+    assert all(len(turns) == 14 and "Codebook" not in turns[0]["content"] for turns in requests("probe:examples-4"))
+    assert all(turn["content"].startswith("Message: The size is ") for turn in requests("probe:outsider")[0][1:5:2])
     assert all(turns[:-1] == receivers_prefix(0) for turns in requests("probe:muted"))
     assert all(turns[:-1] == receivers_prefix(1) != receivers_prefix(0) for turns in requests("probe:stranger"))
 
@@ -176,6 +177,14 @@ def test_a_mistyped_reader_does_not_block_a_run(endpoint, remedy, probes):
     with pytest.raises(refgame.RunStoppedError, match="another --reader-model"):
         endpoint.compare(protocols="json", probes=None, reader_model="typo", out="run")
     assert list(refgame.resume("run", **remedy).summary.arms["json"].probes) == probes
+
+
+def test_adding_a_probe_to_a_stopped_run_keeps_those_that_it_had_not_reached(endpoint):
+    endpoint.script = lambda call: httpx.Response(503) if len(endpoint.calls) > 3 else None
+    with pytest.raises(refgame.RunStoppedError):
+        endpoint.compare(protocols="json", probes=None, out="run")
+    endpoint.script = lambda call: None
+    assert list(refgame.resume("run", probes="muted").summary.arms["json"].probes) == ["outsider", "muted"]
 
 
 def test_practice_messages_give_the_shorthands_dictionary_no_head_start():

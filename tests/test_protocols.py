@@ -89,6 +89,7 @@ def test_invalid_messages(name, text):
         ("- Code: Ab\n- Price: 1.1\n- Cabin: Economy", ()),
         ('price: 1.10; code: "Ab"; cabin: economy.', ()),
         ('{"item": "cabin: economy; price: 1.10; code: Ab"}', ()),
+        ("The item is: Cabin: economy; price: 1.10; code: Ab", ()),
         ("cabin: economy; price: 1.10; code: ab", ("code",)),
         ("cabin: business; price: 1.11", ("cabin", "price", "code")),
         ("cabin: economy; price: one; code: Ab", ("price",)),

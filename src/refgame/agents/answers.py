@@ -9,6 +9,8 @@ from refgame.records.errors import UnreadableError
 from refgame.records.items import FieldSpec, Item, wrong_fields
 from refgame.records.rendering import parse_item
 
+_LEAD_IN = re.compile(r"\AThe (item|answer) is:? ")
+
 
 def read_answer(text: str, fields: Sequence[FieldSpec], candidates: Sequence[Item]) -> Item:
     """The rebuilt item or, where there are candidates, the one that the reply describes or counts to."""
@@ -16,7 +18,7 @@ def read_answer(text: str, fields: Sequence[FieldSpec], candidates: Sequence[Ite
         text = _unwrapped(text)
     if (position := re.fullmatch(r"([1-9][0-9]{0,2})\.?", text)) and int(position[1]) <= len(candidates):
         return candidates[int(position[1]) - 1]
-    item = parse_item(text, [field.name for field in fields])
+    item = parse_item(_LEAD_IN.sub("", text), [field.name for field in fields])
     if not item:
         raise UnreadableError("That is not an item in the form asked for.")
     for field in fields:

@@ -83,6 +83,7 @@ def _without_unstarted_readers(config: RunConfig, run: RunFolder) -> RunConfig:
     answered = {
         probe.reader.label for probe in config.probes if probe.reader and (probe.arm, probe.phase) not in unstarted
     }
+    answered.add(config.receiver.label)  # the exam vouches for it
     kept = [probe for probe in config.probes if not probe.reader or probe.reader.label in answered]
     return config.model_copy(update={"probes": tuple(kept)})
 

@@ -3,12 +3,12 @@
 from pathlib import Path
 from typing import Any
 
-from refgame.readers.table import folded, read_table
+from refgame.readers.table import read_table
 from refgame.records import exact_json
 from refgame.records.codebook import Code, Codebook
 from refgame.records.errors import InputError
 from refgame.records.places import read_text
-from refgame.records.rendering import parse_item
+from refgame.records.rendering import folded, parse_item
 
 _FORMS = 'use a table with the columns code and meaning, {"code": "meaning"} or {"field": {"value": "code"}}'
 

@@ -10,6 +10,7 @@ from refgame.readers.delimited import read_delimited
 from refgame.readers.json_rows import read_json_rows
 from refgame.records.errors import InputError
 from refgame.records.places import read_text
+from refgame.records.rendering import folded
 
 MAX_BYTES = 200 * 2**20
 
@@ -36,10 +37,6 @@ class Table:
 
     def select(self, names: Sequence[str] | None) -> list[str]:
         return list(dict.fromkeys(map(self.column, names))) if names else self.columns
-
-
-def folded(name: str) -> str:
-    return re.sub(r"[\s_-]+", "", name).casefold()
 
 
 def read_table(path: Path) -> Table:

@@ -25,6 +25,11 @@ def unquote(text: str) -> str:
     return text
 
 
+def folded(name: str) -> str:
+    """A name without its letter case and word separators."""
+    return re.sub(r"[\s_-]+", "", name).casefold()
+
+
 def render_name(name: str) -> str:
     return quote(name, ";:,*-" if name.startswith(("- ", "* ")) else ";:,")  # else it would read as a bullet
 
@@ -39,14 +44,14 @@ _PAIR = re.compile(rf"(?:^|[;\n])[ \t]*(?:[*-] )?({QUOTED}|[^;:\n\"]+):[ \t]*({Q
 def parse_item(text: str, names: Sequence[str] | None = None) -> Item:
     """Read a rendered item, on one line or a field a line.
 
-    Given `names`, other fields are left out, and a name may come in any letter case.
+    Given `names`, other fields are left out, and a name may come in any letter case or with other word separators.
     """
     item: Item = {}
-    by_fold = {name.casefold(): name for name in names or ()}
+    by_fold = {folded(name): name for name in names or ()}
     for written_name, written_value in _PAIR.findall(text):
         name: str | None = unquote(written_name)
         if name and names is not None and name not in names:
-            name = by_fold.get(name.casefold())
+            name = by_fold.get(folded(name))
         if name and (value := unquote(written_value)):
             item[name] = value
     return item

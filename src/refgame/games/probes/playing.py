@@ -18,10 +18,13 @@ from refgame.protocols.registry import build_protocol
 from refgame.protocols.templates import instructions
 from refgame.records.codebook import Codebook, Example
 from refgame.records.config import ModelConfig, ProbeConfig, RunConfig
+from refgame.records.rendering import render_sentence
 from refgame.records.seeds import stream
 from refgame.records.trials import Failure, TrialKey
 from refgame.tasks.novel import NovelTrials
 from refgame.transcript.folder import RunFolder
+
+_FORM_EXAMPLES = 2
 
 
 class _Examined(NamedTuple):
@@ -88,7 +91,11 @@ class Prober:
         examined = self._pair(config.arm, pair)
         unbriefed = stage.prompts.render("outsider", fields=stage.described_fields, picking=stage.game.answer == "pick")
         briefing = examined.briefing if probe.briefed else unbriefed
-        return LlmReceiver(stage, briefing, examined.examples[: probe.examples], self._caller_for(config.reader))
+        # With no example at all, a small model fails at the form of a rebuilt item, which says nothing of its reading.
+        items = self._arena.schedule.example_items(pair, stage.game.examples + _FORM_EXAMPLES)[-_FORM_EXAMPLES:]
+        form = [Example(item=item, message=render_sentence(item)) for item in items if stage.game.answer == "rebuild"]
+        examples = [*form, *examined.examples[: probe.examples]]
+        return LlmReceiver(stage, briefing, examples, self._caller_for(config.reader))
 
     def _examined(self, arm: str, pair: int) -> _Examined:
         stage, game = self._arena.stage, self._config.game

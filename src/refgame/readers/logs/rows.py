@@ -5,11 +5,10 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from refgame.readers.logs.documents import STRICT, as_json, too_deep
-from refgame.readers.table import folded
 from refgame.records.errors import InputError
 from refgame.records.items import Item
 from refgame.records.messages import Message, Unreadable
-from refgame.records.rendering import parse_item
+from refgame.records.rendering import folded, parse_item
 
 _TRUE = {"1", "1.0", "true", "yes", "y", "correct", "right", "ok", "pass", "success"}
 
