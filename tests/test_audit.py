@@ -227,9 +227,14 @@ def test_the_exit_code_and_junit(level, failures):
 
 
 def test_half_a_character_reaches_every_output_as_text():
-    write("log.jsonl", json.dumps({"speaker": "\ud83d", "message": '{"\ud83d": 1, "\ud83d": 2} \u200b', "target": "\udc00"}))
+    write(
+        "log.jsonl",
+        json.dumps({"speaker": "\ud83d", "message": '{"\ud83d": 1, "\ud83d": 2} \u200b', "target": "\udc00"}),
+    )
     for more in ([], ["--json"]):
-        result = CliRunner().invoke(app, ["audit", "log.jsonl", "--html=a.html", "--junit=a.xml", *more], catch_exceptions=False)
+        result = CliRunner().invoke(
+            app, ["audit", "log.jsonl", "--html=a.html", "--junit=a.xml", *more], catch_exceptions=False
+        )
         assert (result.exit_code, "ud83d" in result.stdout) == (1, True)
 
 

@@ -42,7 +42,8 @@ def connections(config: RunConfig, due: Phases) -> Iterator[dict[str, Connection
     """Opens each model once, and only those that the phases still due will call."""
     probes = [probe for probe in config.probes if (probe.arm, probe.phase) in due]
     models = [probe.reader for probe in probes if probe.reader]
-    if due - {(probe.arm, probe.phase) for probe in probes if probe.reader}:
+    asked_of_pairs = due - {(probe.arm, probe.phase) for probe in probes if probe.reader}
+    if {arm for arm, _ in asked_of_pairs} & {protocol.name for protocol in config.protocols}:
         models += [config.sender, config.receiver]
     with ExitStack() as stack:
         yield {name: stack.enter_context(connect(model)) for name, model in {_name(m): m for m in models}.items()}

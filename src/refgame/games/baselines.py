@@ -19,6 +19,8 @@ from refgame.transcript.folder import RunFolder
 from refgame.transcript.writer import TranscriptWriter
 
 PRACTISED_TRIALS = 200
+MOST_NEURAL_EPISODES = 600_000
+"""Keeps three pairs to seconds."""
 
 
 def plan_baselines(names: Sequence[str], task: Task, game: GameSettings) -> tuple[Baseline, ...]:
@@ -38,7 +40,9 @@ def _neural(task: Task, game: GameSettings) -> Baseline:
         return Baseline(name="neural", obstacle=reason)
     # It practises among many candidates, so that it has met near misses too.
     chosen = {"answer": game.answer, "candidates": max(game.candidates, 32), "stop_at": 0.99}
-    return Baseline(name="neural", settings=NeuralSettings(**neural_defaults(task) | chosen))
+    settings = neural_defaults(task) | chosen
+    settings["episodes"] = min(settings["episodes"], MOST_NEURAL_EPISODES)
+    return Baseline(name="neural", settings=NeuralSettings(**settings))
 
 
 def train_baselines(config: RunConfig, task: Task, folder: RunFolder, progress: Progress) -> None:
