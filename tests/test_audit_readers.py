@@ -197,6 +197,18 @@ def test_so_is_a_broken_row(broken):
     assert [(r.line, getattr(r, "text", None)) for r in records] == [(2, "a"), (3, None), (4, "c"), (5, "d")]
 
 
+def test_a_stray_quote_does_not_swallow_rows_up_to_the_next_quoted_cell():
+    records = read('speaker,message\nx,a\nx,"oops\nx,b\nx,"c, d"\n')
+    assert [(r.line, getattr(r, "text", None)) for r in records] == [(2, "a"), (3, None), (4, "b"), (5, "c, d")]
+
+
+@pytest.mark.parametrize(
+    "form", ["[{0},\n{0}\n]", '{{"messages": [\n{0},\n{0}\n]}}', "\n" * 60 + "{0}\n{0}", "[\n{0}\n,\n{0}\n]"]
+)
+def test_documents_and_lines_are_told_apart(form):
+    assert [message.text for message in read(form.format('{"role": "user", "content": "a"}'))] == ["a", "a"]
+
+
 def test_a_gzip_file_that_is_cut_short_gives_what_it_has():
     records = read(gzip.compress("".join(f'{{"message": "{n**5}"}}\n' for n in range(20_000)).encode())[:-500])
     assert len(records) > 15_000

@@ -99,6 +99,8 @@ def _rows(lines: Iterator[str], delimiter: str) -> Iterator[_Row]:
     while True:
         try:
             for cells in csv.reader(feed(), delimiter=delimiter, skipinitialspace=True):
+                if len(taken) > 1:
+                    _check_quotes(taken, delimiter)
                 if any(cells := [cell.strip() for cell in cells]):
                     yield _Row(number, cells)
                 number += len(taken)
@@ -109,6 +111,15 @@ def _rows(lines: Iterator[str], delimiter: str) -> Iterator[_Row]:
             again.extendleft(reversed(taken[1:]))
             taken.clear()
             number += 1
+
+
+def _check_quotes(lines: list[str], delimiter: str) -> None:
+    """A stray quote seems to be closed by the next quoted cell, and would swallow the rows between them."""
+    tidied = (re.sub(rf'" +(?={re.escape(delimiter)}|$)', '"', line) for line in lines)
+    try:
+        list(csv.reader(tidied, delimiter=delimiter, skipinitialspace=True, strict=True))
+    except csv.Error:
+        raise csv.Error("a quote is never closed") from None
 
 
 def _fit(head: list[str], delimiter: str) -> tuple[int, int]:

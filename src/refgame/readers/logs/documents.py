@@ -3,9 +3,10 @@
 import json
 import re
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain
 from typing import Any, NamedTuple
 
+from refgame.readers.logs.sources import first_lines
 from refgame.records.errors import InputError
 from refgame.records.messages import Unreadable
 
@@ -13,7 +14,7 @@ MAX_DOCUMENT_CHARACTERS = 200 * 2**20
 MAX_NESTING = 200
 
 UNDECODED = re.compile("[\udc80-\udcff]")
-_STRUCTURE = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"|[{}\[\]\n]')
+_STRUCTURE = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"?|[{}\[\]\n]')
 _SPACE = re.compile(r"\s*")
 
 
@@ -69,14 +70,11 @@ class Document(NamedTuple):
 
 
 def read_documents(name: str, lines: Iterator[str]) -> Iterator[Document | Unreadable]:
-    head = list(islice(lines, 50))
-    filled = [line for line in head if line.strip()]
-    # A line of JSON Lines stands alone at the margin. Within a document it is indented or ends in a comma.
-    if len(filled) == 1 or any(
-        line.startswith(("{", "[")) and _is_whole(line) for line in filled if filled[0].strip() != "["
-    ):
-        return _line_by_line(name, chain(head, lines))
-    return _spanning(name, chain(head, lines))
+    head = first_lines(lines, 20)
+    whole = [line.startswith(("{", "[")) and _is_whole(line) for line in head if not line.isspace()]
+    # Within a document few lines stand alone, since most are indented or end in a comma.
+    streamed = len(whole) == 1 or whole[0] or 2 * sum(whole) >= len(whole)
+    return (_line_by_line if streamed else _spanning)(name, chain(head, lines))
 
 
 def _is_whole(line: str) -> bool:

@@ -10,7 +10,7 @@ from refgame.readers.logs.chat import ChatReader, is_chat
 from refgame.readers.logs.documents import UNDECODED, Document, read_documents
 from refgame.readers.logs.otel import OtelReader, is_otel
 from refgame.readers.logs.rows import Columns, RowReader
-from refgame.readers.logs.sources import STANDARD_INPUT, BrokenStreamError, read_lines
+from refgame.readers.logs.sources import STANDARD_INPUT, BrokenStreamError, first_lines, read_lines
 from refgame.records.errors import InputError
 from refgame.records.messages import Message, Unreadable
 
@@ -23,8 +23,8 @@ def read_log(source: str, columns: Columns, notes: list[str]) -> Iterator[Messag
     name, last = "standard input" if source == STANDARD_INPUT else source, 0
     lines = read_lines(source)
     try:
-        head = list(islice(lines, 5))
-        is_json = any(_JSON_START.match(line) for line in head[:3] if line.strip())
+        head = first_lines(lines, 3)
+        is_json = any(_JSON_START.match(line) for line in head if line.strip())
         for record in (_from_json if is_json else _from_delimited)(name, chain(head, lines), columns, notes):
             last = record.line
             yield record

@@ -75,5 +75,14 @@ def read_lines(name: str) -> Iterator[str]:
         raise BrokenStreamError(str(error)) from None
 
 
+def first_lines(lines: Iterator[str], filled: int) -> list[str]:
+    """Up to this many lines that are not blank, with the blank ones between them."""
+    head = []
+    while filled and (line := next(lines, "")):
+        head.append(line)
+        filled -= not line.isspace()
+    return head
+
+
 class BrokenStreamError(Exception):
     """The rest of a file cannot be read, as when a gzip file is cut short."""
