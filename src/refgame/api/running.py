@@ -55,7 +55,7 @@ def play(
     """The models' exams, then the baselines, then the probes. The caller holds the folder's lock."""
     calls_made = 0
 
-    async def session(work: Callable[[Arena, CallerFor], Awaitable[None]]) -> None:
+    async def in_arena(work: Callable[[Arena, CallerFor], Awaitable[None]]) -> None:
         nonlocal calls_made
         async with AsyncExitStack() as stack:
             transcript, prompts = stack.enter_context(closing(TranscriptWriter(folder))), Prompts(config.templates)
@@ -89,11 +89,11 @@ def play(
     with resumable(folder):
         try:
             if due & exams:
-                run_blocking(lambda: session(lambda arena, _: play_comparison(config, arena)))
+                run_blocking(lambda: in_arena(lambda arena, _: play_comparison(config, arena)))
             if due - exams:
                 probing = True
                 train_baselines(config, task, folder, progress)
-                run_blocking(lambda: session(baselines_and_probes))
+                run_blocking(lambda: in_arena(baselines_and_probes))
         except EndpointError as error:
             if calls_made:
                 hint = " If the probes' reader is at fault, add another --reader-model or --probes none." * probing
