@@ -1,5 +1,6 @@
 """`refgame compare`."""
 
+from collections import Counter
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Any, Literal
 from refgame.api.deciding import conclude, requirements, with_decision
 from refgame.api.options import given, names, names_or_none
 from refgame.api.result import Comparison
-from refgame.api.running import connections, play, unplayed
+from refgame.api.running import connections, play
 from refgame.api.stopping import watcher
 from refgame.games.baselines import plan_baselines
 from refgame.games.probes.planning import default_probes, with_probes
@@ -23,6 +24,7 @@ from refgame.records.items import Task
 from refgame.tasks.load import load_task
 from refgame.transcript.claim import check_unused, claimed, discard_unplayed
 from refgame.transcript.folder import RunFolder
+from refgame.transcript.loaded import unplayed_phases
 
 
 def compare(
@@ -118,7 +120,7 @@ def compare(
     config = with_decision(
         config, given(reference=reference, margin=margin, volume=volume, min_accuracy=min_accuracy, turns=turns), price
     )
-    required, due = requirements(require, config, loaded), unplayed(config)
+    required, due = requirements(require, config, loaded), unplayed_phases(config, Counter())
 
     label = f"{Path(loaded.name).stem}-{Path(sender.name).name}"
     with connections(config, due) as opened, claimed(folder_path, label) as path:

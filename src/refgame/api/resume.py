@@ -1,5 +1,6 @@
 """`refgame resume`."""
 
+from collections import Counter
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 from refgame.api.deciding import conclude, requirements, with_decision
 from refgame.api.options import given, names_or_none
 from refgame.api.result import Comparison
-from refgame.api.running import connections, play, unplayed
+from refgame.api.running import Phases, connections, play
 from refgame.api.stopping import watcher
 from refgame.api.training_result import Training, finish_training
 from refgame.games.probes.planning import with_probes
@@ -17,6 +18,7 @@ from refgame.records.config import GameSettings, ModelConfig, RunConfig
 from refgame.records.errors import EndpointError, InputError
 from refgame.transcript.claim import locked
 from refgame.transcript.folder import REPORT, SUMMARY, RunFolder
+from refgame.transcript.loaded import unplayed_phases
 
 
 def resume(
@@ -51,17 +53,18 @@ def resume(
             if sizes or weighed or any((probes, reader_model, price, require, base_url, concurrency)):
                 raise InputError(f"{run.path} is a training run, which has no trials, pairs or model; give no options.")
             return finish_training(run, run.train_config(), task, shown)
-        before = run.config()
+        before, played = run.config(), Counter((trial.arm, trial.phase) for trial in run.trials())
+        due_before = unplayed_phases(before, played)
         config = with_decision(_grown(before, sizes, base_url, concurrency), weighed, price)
-        if config.game != before.game and not _unplayed_exams(before, run):
+        if config.game != before.game and not any(phase == "exam" for _, phase in due_before):
             config = config.model_copy(update={"look": before.look + 1})
         reader = config.receiver if reader_model is None else resolve_model(str(reader_model), base_url)
         if probes is None and reader_model is not None:
             probes = [f"{probe.arm}:{probe.kind}" for probe in config.probes if probe.reader] or ["outsider"]
         if probes is not None:
-            config = _without_unstarted_readers(config, run)
+            config = _without_unstarted_readers(config, run, unplayed_phases(config, played))
         config = with_probes(config, names_or_none(probes or ()), reader)
-        required, due = requirements(require, config, task), unplayed(config, run)
+        required, due = requirements(require, config, task), unplayed_phases(config, played)
         with connections(config, due) as opened:
             if due:
                 for stale in (SUMMARY, REPORT):
@@ -71,25 +74,21 @@ def resume(
                 play(run, config, task, due, opened, shown)
             except EndpointError:  # no call was made, so a mistyped reader or URL must not stay in the run
                 run.write_config(before)
-                if not unplayed(before, run):
+                if not due_before:
                     conclude(run, ())
                 raise
         return conclude(run, required)
 
 
-def _without_unstarted_readers(config: RunConfig, run: RunFolder) -> RunConfig:
+def _without_unstarted_readers(config: RunConfig, run: RunFolder, due: Phases) -> RunConfig:
     """A reader that has never answered gives way to a new choice, or a mistyped one would block the run for good."""
-    unstarted = unplayed(config, run) - {(call.key.arm, call.key.phase) for call in run.calls()}
+    unstarted = due - {(call.key.arm, call.key.phase) for call in run.calls()}
     answered = {
         probe.reader.label for probe in config.probes if probe.reader and (probe.arm, probe.phase) not in unstarted
     }
     answered.add(config.receiver.label)  # the exam vouches for it
     kept = [probe for probe in config.probes if not probe.reader or probe.reader.label in answered]
     return config.model_copy(update={"probes": tuple(kept)})
-
-
-def _unplayed_exams(config: RunConfig, run: RunFolder) -> bool:
-    return any(phase == "exam" for _, phase in unplayed(config, run))
 
 
 def _grown(config: RunConfig, sizes: dict[str, int], base_url: str | None, concurrency: int | None) -> RunConfig:

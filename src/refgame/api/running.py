@@ -1,6 +1,5 @@
 """Plays whatever a run folder still lacks."""
 
-from collections import Counter
 from collections.abc import Awaitable, Callable, Iterator, Mapping
 from contextlib import AsyncExitStack, ExitStack, closing, contextmanager
 from typing import TypeAlias
@@ -22,19 +21,10 @@ from refgame.records.items import Task
 from refgame.records.progress import Progress
 from refgame.tasks.schedule import Schedule
 from refgame.transcript.folder import RunFolder
-from refgame.transcript.loaded import unplayed_phases
 from refgame.transcript.writer import TranscriptWriter
 
 Phases: TypeAlias = set[tuple[str, str]]
 CallerFor: TypeAlias = Callable[[ModelConfig], Caller]
-
-
-def unplayed(config: RunConfig, folder: RunFolder | None = None) -> Phases:
-    return unplayed_phases(config, Counter((trial.arm, trial.phase) for trial in (folder.trials() if folder else ())))
-
-
-def _name(model: ModelConfig) -> str:
-    return model.model_dump_json(exclude={"price"})
 
 
 @contextmanager
@@ -46,7 +36,7 @@ def connections(config: RunConfig, due: Phases) -> Iterator[dict[str, Connection
     if {arm for arm, _ in asked_of_pairs} & {protocol.name for protocol in config.protocols}:
         models += [config.sender, config.receiver]
     with ExitStack() as stack:
-        yield {name: stack.enter_context(connect(model)) for name, model in {_name(m): m for m in models}.items()}
+        yield {name: stack.enter_context(connect(model)) for name, model in {m.identity: m for m in models}.items()}
 
 
 def play(
@@ -63,7 +53,7 @@ def play(
             callers: dict[str, Caller] = {}
 
             def caller_for(model: ModelConfig) -> Caller:
-                if (name := _name(model)) not in callers:
+                if (name := model.identity) not in callers:
                     client = ChatClient(model, opened[name], config.concurrency, progress)
                     stack.push_async_callback(client.aclose)
                     callers[name] = Caller(client, transcript.journal, prompts, config.game.repairs)

@@ -39,6 +39,11 @@ class ModelConfig(Record):
     """For the mock: the share of messages that it misreads."""
 
     @property
+    def identity(self) -> str:
+        """Equal for the same model, whatever its price."""
+        return self.model_dump_json(exclude={"price"})
+
+    @property
     def label(self) -> str:
         if self.kind == "mock":
             return f"mock (error rate {self.error_rate:g})" if self.error_rate else "mock"

@@ -10,7 +10,7 @@ class Number(str):
     __slots__ = ()
 
 
-def _no_constant(name: str) -> None:
+def refuse_constant(name: str) -> None:
     raise ValueError(f"{name} is not JSON")
 
 
@@ -23,7 +23,7 @@ def _no_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 _DECODER = json.JSONDecoder(
-    parse_int=Number, parse_float=Number, parse_constant=_no_constant, object_pairs_hook=_no_repeated_keys
+    parse_int=Number, parse_float=Number, parse_constant=refuse_constant, object_pairs_hook=_no_repeated_keys
 )
 
 

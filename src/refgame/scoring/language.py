@@ -65,9 +65,8 @@ def language_summary(
         structures.append(measure(Language(meanings, as_characters(list(map(words, texts))) if in_words else texts)))
         for number, changes in _drift(task, practices[pair], own):
             drifts[number].append(changes)
-    sent = [
-        [trial.message or f"\0{pair}" for trial in trials] for pair, trials in exams.items()
-    ]  # failures never agree
+    # Each pair's failures get a mark of their own, so that they never agree.
+    sent = [[trial.message or f"\0{pair}" for trial in trials] for pair, trials in exams.items()]
     return LanguageSummary(
         dictionary=entries[0],
         decodes_items=mean_of_defined(whole for whole, _ in decoded),

@@ -38,7 +38,9 @@ def with_probes(config: RunConfig, wanted: Sequence[str], reader: ModelConfig) -
 
 def _add(probes: list[ProbeConfig], arm: str, kind: str, reader: ModelConfig | None) -> None:
     earlier = [probe for probe in probes if (probe.arm, probe.kind) == (arm, kind)]
-    if same := next((probe for probe in earlier if _identity(probe.reader) == _identity(reader)), None):
+    if same := next(
+        (probe for probe in earlier if not (probe.reader and reader) or probe.reader.identity == reader.identity), None
+    ):
         if same is not earlier[-1]:  # the last reader gives the headline
             probes.append(probes.pop(probes.index(same)))
         return
@@ -46,10 +48,6 @@ def _add(probes: list[ProbeConfig], arm: str, kind: str, reader: ModelConfig | N
     while reader and any(probe.label == label for probe in earlier):
         label += "@" + re.sub(r"\W+", "-", reader.label).strip("-")  # no dots, which part the paths of --require
     probes.append(ProbeConfig(arm=arm, kind=kind, label=label, reader=reader))
-
-
-def _identity(model: ModelConfig | None) -> ModelConfig | None:
-    return model and model.model_copy(update={"price": None})
 
 
 def _obstacle(config: RunConfig, arm: str, kind: str) -> str | None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from refgame.readers.logs.documents import Document, as_json
+from refgame.readers.logs.documents import Document, as_json, plain_text
 from refgame.records.messages import Message, ToolCall, Unreadable
 
 _HISTORY_KEYS = ("messages", "chat_history", "history", "conversation")
@@ -45,31 +45,27 @@ def tool_schemas(definitions: Any) -> dict[str, Any] | None:
     return schemas
 
 
-def _text(value: Any) -> str:
-    return value if isinstance(value, str) else "" if value is None else as_json(value)
-
-
 def _call(part: dict[str, Any], tools: dict[str, Any] | None) -> ToolCall:
     if isinstance(custom := part.get("custom"), dict):  # its input is free text
-        return ToolCall(_text(custom.get("name")), as_json({"input": custom.get("input")}), None)
+        return ToolCall(plain_text(custom.get("name")), as_json({"input": custom.get("input")}), None)
     inner = part["function"] if isinstance(part.get("function"), dict) else part
     hosted = part.get("type") in ("server_tool_use", "mcp_tool_use", "server_tool_call")
-    arguments = _text(inner.get("arguments", inner.get("input"))) or "{}"
-    return ToolCall(_text(inner.get("name")), arguments, None if hosted else tools)
+    arguments = plain_text(inner.get("arguments", inner.get("input"))) or "{}"
+    return ToolCall(plain_text(inner.get("name")), arguments, None if hosted else tools)
 
 
 def to_message(raw: dict[str, Any], base: Message, tools: dict[str, Any] | None) -> Message:
     """`base` says where it stands. Pictures and audio are left out, and a part of an unknown type is kept as JSON."""
-    texts, asides = [], [_text(raw[key]) for key in ("reasoning", "reasoning_content") if raw.get(key)]
+    texts, asides = [], [plain_text(raw[key]) for key in ("reasoning", "reasoning_content") if raw.get(key)]
     listed = [*_listed(raw.get("tool_calls")), *_listed(raw.get("function_call"))]
     calls = [_call(call, tools) for call in listed if isinstance(call, dict)]
-    role, has_results = _text(raw.get("role")).lower(), False
+    role, has_results = plain_text(raw.get("role")).lower(), False
     pending = _listed(raw.get("content", raw.get("parts")))[::-1]
     while pending:
         part = pending.pop()
         kind = part.get("type") if isinstance(part, dict) else None
         if not isinstance(part, dict):
-            texts.append(_text(part))
+            texts.append(plain_text(part))
         elif kind in _CALLS or ("arguments" in part and "name" in part):
             calls.append(_call(part, tools))
         elif kind in _RESULTS or "call_id" in part:
@@ -78,14 +74,14 @@ def to_message(raw: dict[str, Any], base: Message, tools: dict[str, Any] | None)
                 ::-1
             ]
         elif kind in _THOUGHTS:
-            asides.append(_text(part.get("thinking", part.get("content"))))
+            asides.append(plain_text(part.get("thinking", part.get("content"))))
         elif kind not in _MEDIA:
             said = (part[key] for key in ("text", "refusal", "content") if kind and isinstance(part.get(key), str))
             texts.append(next(said, None) or ("" if kind == "text" else as_json(part)))
-    name = _text(raw.get("name") or raw.get("source"))
+    name = plain_text(raw.get("name") or raw.get("source"))
     from_tool = has_results or role in ("tool", "function")
     return base._replace(
-        text="\n".join(texts) or _text(raw.get("refusal")),
+        text="\n".join(texts) or plain_text(raw.get("refusal")),
         speaker="tool" if from_tool else name or base.speaker or role,
         by_agent=not from_tool and role not in ("system", "developer") and (role != "user" or bool(name)),
         calls=tuple(calls),

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from refgame.readers.logs.sources import first_lines
 from refgame.records.errors import InputError
+from refgame.records.exact_json import refuse_constant
 from refgame.records.messages import Unreadable
 
 MAX_DOCUMENT_CHARACTERS = 200 * 2**20
@@ -32,12 +33,8 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return made
 
 
-def _no_constant(name: str) -> None:
-    raise ValueError(f"{name} is not JSON")
-
-
 _LENIENT = json.JSONDecoder(object_pairs_hook=_object)
-STRICT = json.JSONDecoder(object_pairs_hook=_object, parse_constant=_no_constant)
+STRICT = json.JSONDecoder(object_pairs_hook=_object, parse_constant=refuse_constant)
 
 
 def as_json(value: Any) -> str:
@@ -46,6 +43,11 @@ def as_json(value: Any) -> str:
         pairs = value.pairs if isinstance(value, Repeating) else value.items()
         return "{" + ",".join(f"{as_json(key)}:{as_json(member)}" for key, member in pairs) + "}"
     return f"[{','.join(map(as_json, value))}]" if isinstance(value, list) else json.dumps(value, ensure_ascii=False)
+
+
+def plain_text(value: Any) -> str:
+    """A string as it is, null as nothing, and the rest as JSON."""
+    return value if isinstance(value, str) else "" if value is None else as_json(value)
 
 
 def too_deep(text: str) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from refgame.readers.logs.documents import STRICT, as_json, too_deep
+from refgame.readers.logs.documents import STRICT, plain_text, too_deep
 from refgame.records.errors import InputError
 from refgame.records.items import Item
 from refgame.records.messages import Message, Unreadable
@@ -32,10 +32,6 @@ _USUAL = {
     "target": ("target",),
     "correct": ("correct", "success"),
 }
-
-
-def _text(cell: Any) -> str:
-    return cell if isinstance(cell, str) else "" if cell is None else as_json(cell)
 
 
 class RowReader:
@@ -67,14 +63,14 @@ class RowReader:
         """In a `sparse` row an empty cell is left out, so a missing message is an empty one."""
         if not isinstance(row, dict) or (self._message not in row and not sparse):
             return Unreadable(self._file, line, f"it has no {self._message!r}")
-        speaker, correct = _text(row.get(self._speaker)), _text(row.get(self._correct))
+        speaker, correct = plain_text(row.get(self._speaker)), plain_text(row.get(self._correct))
         return Message(
             self._file,
             line,
-            _text(row.get(self._message)),
+            plain_text(row.get(self._message)),
             speaker,
-            _text(row.get(self._conversation)),
-            _text(row.get(self._round)).removesuffix(".0"),  # as a spreadsheet may write it
+            plain_text(row.get(self._conversation)),
+            plain_text(row.get(self._round)).removesuffix(".0"),  # as a spreadsheet may write it
             by_agent=speaker.lower() not in ("system", "tool", "user"),
             target=self._target(row) if self._columns["target"] else None,
             correct=correct.lower() in _TRUE if correct else None,
@@ -93,4 +89,4 @@ class RowReader:
                 if isinstance(cell, dict)
                 else (isinstance(cell, str) and ": " in cell and parse_item(cell)) or fields
             )
-        return {name: text for name, value in fields.items() if (text := _text(value))} or None
+        return {name: text for name, value in fields.items() if (text := plain_text(value))} or None
