@@ -1,10 +1,9 @@
-"""Asks a model through the journal, with the repair attempts and the leniency that all arms share."""
+"""Calls a model through the journal and under the caps."""
 
-import re
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import nullcontext
 from dataclasses import dataclass
-from typing import Any, Generic, Literal, Protocol, TypeVar
+from typing import Any, Protocol
 
 from refgame.models.replies import read_reply
 from refgame.models.requests import request_body, with_pictures
@@ -13,31 +12,8 @@ from refgame.models.spending import Spending, charge_for, priced
 from refgame.protocols.templates import Prompts
 from refgame.records.calls import CallKey, Charge, Exchange, Reply, Request, Turn, Usage
 from refgame.records.config import ModelConfig
-from refgame.records.errors import EndpointError, ReplayError, UnreadableError
+from refgame.records.errors import EndpointError, ReplayError
 from refgame.transcript.journal import Journal, Recording, StoredRequest, described
-
-T = TypeVar("T")
-
-_FENCED = re.compile(r"```(?:\w*\n)?(.*?)```", re.DOTALL)
-_PROBLEMS = {"refused": "The model refused.", "truncated": "The reply ran into the token limit."}
-
-
-def unwrapped(text: str) -> str:
-    """Without the white space, code fence or label that models put around a reply."""
-    text = text.strip()
-    if fenced := _FENCED.fullmatch(text):
-        text = fenced[1].strip()
-    return text.removeprefix("Message: ")
-
-
-@dataclass(frozen=True)
-class Asked(Generic[T]):
-    value: T | None
-    """None on failure."""
-    reply: Reply
-    repairs: int
-    failure: Literal["unreadable", "refused", "truncated"] | None = None
-    problem: str | None = None
 
 
 class Client(Protocol):
@@ -88,7 +64,7 @@ class Caller:
         if exchange := desk.journal.find(key, stored):
             return exchange, read_reply(exchange.raw)
         if desk.replayed:
-            if not (exchange := desk.replayed.find(key, stored)):
+            if not (exchange := desk.replayed.expect(key, stored)):
                 raise ReplayError(
                     f"{desk.replayed.path} has no call of {described(key)}; replay with the options that it was "
                     "recorded with, or record a new run."
@@ -114,6 +90,10 @@ class Caller:
             desk.spending.pay(charge)
         return exchange, reply
 
+    def check_recorded(self, key: CallKey, request: Request) -> None:
+        """Raises `ReplayError` if the journal holds another request under this key."""
+        self.desk.journal.expect(key, StoredRequest.of(request_body(self.client.model, self._prompted(request))))
+
     def _prompted(self, request: Request) -> Request:
         if not self.system:
             return request
@@ -128,20 +108,3 @@ class Caller:
                 f"A call needs about {size:,} tokens, and {model.label} would cut it to {model.context_tokens:,}; "
                 "raise the server's context and `context_tokens` in the profile, or use fewer --examples."
             )
-
-    async def ask(self, key: CallKey, request: Request, read: Callable[[str], T]) -> Asked[T]:
-        """`read` raises `UnreadableError` to say what is wrong, and the model gets another try."""
-        for attempt in range(self.desk.repairs + 1):
-            reply = await self.call(key._replace(attempt=attempt), request)
-            if reply.status != "complete":
-                return Asked(None, reply, attempt, reply.status, _PROBLEMS[reply.status])
-            try:
-                if not (text := unwrapped(reply.text)):
-                    raise UnreadableError("The reply is empty.")
-                return Asked(read(text), reply, attempt)
-            except UnreadableError as error:
-                problem = str(error)
-            said = Turn(role="assistant", content=reply.text if text else "(nothing)")  # servers reject an empty turn
-            repair = Turn(role="user", content=self.desk.prompts.render("repair", problem=problem))
-            request = request._replace(turns=[*request.turns, said, repair])
-        return Asked(None, reply, attempt, "unreadable", problem)

@@ -10,6 +10,7 @@ from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 from refgame.agents.answers import read_answer, read_number, unwrapped_member
+from refgame.agents.asking import ask
 from refgame.agents.caller import Caller
 from refgame.agents.roles import Answered, Sent
 from refgame.protocols.base import Protocol
@@ -114,13 +115,18 @@ class LlmSender:
             raise UnreadableError("The message is empty.")
         return self._protocol.accept(text)
 
-    async def send(self, key: TrialKey, draw: Draw) -> Sent:
+    def _request(self, draw: Draw) -> Request:
         turns = [
             *self._fixed,
             Turn(role="user", content=self._turn(target=draw.seen, distractors=draw.shown_distractors)),
         ]
-        request = Request(turns, self._stage.reply_tokens, self._schema, loose=self._loose)
-        asked = await self._caller.ask(CallKey(*key, "sender"), request, self._accept)
+        return Request(turns, self._stage.reply_tokens, self._schema, loose=self._loose)
+
+    def check_recorded(self, key: TrialKey, draw: Draw) -> None:
+        self._caller.check_recorded(CallKey(*key, "sender"), self._request(draw))
+
+    async def send(self, key: TrialKey, draw: Draw) -> Sent:
+        asked = await ask(self._caller, CallKey(*key, "sender"), self._request(draw), self._accept)
         if asked.value is None:
             failure = "invalid_message" if asked.failure == "unreadable" else asked.failure
             return Sent(None, asked.reply.text, None, asked.repairs, failure, asked.problem)
@@ -189,6 +195,6 @@ class LlmReceiver:
             schema = strict_object({"item": {"type": "string", "enum": list(map(render_item, candidates))}})
         read = read_number if pictures else partial(read_answer, fields=self._stage.task.fields)
         request = Request(turns, self._stage.reply_tokens, schema)
-        asked = await self._caller.ask(CallKey(*key, "receiver"), request, partial(read, candidates=candidates))
+        asked = await ask(self._caller, CallKey(*key, "receiver"), request, partial(read, candidates=candidates))
         failure = "invalid_answer" if asked.failure == "unreadable" else asked.failure
         return Answered(asked.value, asked.repairs, failure, asked.problem)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from refgame.agents.caller import unwrapped
+from refgame.agents.asking import unwrapped
 from refgame.agents.llm import Knowledge, Stage, conversation
 from refgame.protocols.base import Protocol
 from refgame.protocols.templates import instructions

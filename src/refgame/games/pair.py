@@ -94,12 +94,13 @@ class Pair:
 
     async def sit_exam(self) -> None:
         async def unless_played(trial: int) -> None:
-            # The first is always played again, so that the journal can tell of a changed prompt.
-            if trial and self.arena.transcript.has_trial(TrialKey(self.arm, self.number, "exam", 0, trial)):
+            if self.arena.transcript.has_trial(TrialKey(self.arm, self.number, "exam", 0, trial)):
                 self.arena.progress.advance(f"{self.arm} exam")
             else:
                 await self.examine(trial)
 
+        first = TrialKey(self.arm, self.number, "exam", 0, 0)
+        self.sender(self.exam_agents(0)[0]).check_recorded(first, self.arena.schedule.exam(0))
         await each(self.arena.stage.game.trials, unless_played, at_once=self.arena.window)
 
     async def play(self, when: tuple[str, int, int], draw: Draw, agents: tuple[int, int]) -> Trial:

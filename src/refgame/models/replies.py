@@ -1,12 +1,9 @@
 """Reads a chat completion as servers really send it."""
 
-import re
 from typing import Any, Literal
 
+from refgame.models.reasoning import without_reasoning
 from refgame.records.calls import Reply, Usage
-
-_THINKING = re.compile(r"<(think|thinking|reasoning)>.*?(</\1>|\Z)", re.DOTALL | re.IGNORECASE)
-_LONE_CLOSING_TAG = re.compile(r"\A.*</think>", re.DOTALL | re.IGNORECASE)  # the chat template wrote the opening one
 
 
 def is_completion(raw: Any) -> bool:
@@ -27,7 +24,7 @@ def read_reply(raw: dict[str, Any]) -> Reply:
     choice = raw["choices"][0]
     message = choice.get("message") or {}
     content = _text(message.get("content"))
-    visible = _LONE_CLOSING_TAG.sub("", _THINKING.sub("", content))
+    visible = without_reasoning(content, cut_off=choice.get("finish_reason") == "length")
     status: Literal["complete", "refused", "truncated"] = "complete"
     if message.get("refusal") or choice.get("finish_reason") == "content_filter":
         status, visible = "refused", _text(message.get("refusal"))

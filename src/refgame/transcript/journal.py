@@ -70,21 +70,31 @@ class Recording:
         self._reader = opened(path, seekable=True)
 
     def find(self, key: CallKey, request: StoredRequest) -> Exchange | None:
-        if (offset := self._offsets.get(key)) is None:
+        """The latest answer under this key, if it was given to this very request."""
+        record = self._record(key)
+        if record is None or record["hash"] != request.hash:
             return None
-        self._reader.seek(offset)
-        try:
-            record = json.loads(self._reader.readline())
-        except ValueError:
-            raise ReplayError(
-                f"The line of {described(key)} in {self.path} is damaged; restore or delete it."
-            ) from None
-        if record["hash"] != request.hash:
+        return Exchange(record["reply"], record["seconds"], tuple(record["dropped"]), tuple(record.get("ignored", ())))
+
+    def expect(self, key: CallKey, request: StoredRequest) -> Exchange | None:
+        """As `find`, but another request under this key is a `ReplayError`."""
+        if (exchange := self.find(key, request)) is None and (record := self._record(key)):
             raise ReplayError(
                 f"The request of {described(key)} is not the one in {self.path}; undo the change, or record a new run."
                 f"\n{_diff(record['request'], json.loads(request.text))}"
             )
-        return Exchange(record["reply"], record["seconds"], tuple(record["dropped"]), tuple(record.get("ignored", ())))
+        return exchange
+
+    def _record(self, key: CallKey) -> dict[str, Any] | None:
+        if (offset := self._offsets.get(key)) is None:
+            return None
+        self._reader.seek(offset)
+        try:
+            return dict(json.loads(self._reader.readline()))
+        except ValueError:
+            raise ReplayError(
+                f"The line of {described(key)} in {self.path} is damaged; restore or delete it."
+            ) from None
 
     def close(self) -> None:
         self._reader.close()

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
+from refgame.agents.asking import ask
 from refgame.agents.llm import Stage
 from refgame.protocols.base import Protocol
 from refgame.protocols.templates import instructions
@@ -74,8 +75,8 @@ class Author(ABC):
         self._calls[version] += 1
         seed = derived_seed(self.stage.game.seed, "codebook", self.pair, version, step)
         request = Request(turns, tokens, schema, seed if sampled else None)
-        asked = await self.stage.caller("sender", 0).ask(
-            self._key(version, step, "sender"), request, lambda t: read(_object(t))
+        asked = await ask(
+            self.stage.caller("sender", 0), self._key(version, step, "sender"), request, lambda t: read(_object(t))
         )
         if asked.value is None:
             raise UnreadableError(asked.problem)
