@@ -66,7 +66,7 @@ def read_schema(path: Path) -> Any:
         schema = json.loads(read_text(path, 2**24))
     except (ValueError, RecursionError) as error:
         raise InputError(f"Cannot use {path} as a JSON Schema ({error}); correct it.") from None
-    for key in ("function", "json_schema", "parameters", "input_schema", "schema"):
+    for key in ("function", "json_schema", "parameters", "input_schema", "inputSchema", "schema"):
         if isinstance(schema, dict) and "properties" not in schema and isinstance(schema.get(key), dict):
             schema = schema[key]
     telling = {"type", "properties", "$ref", "enum", "anyOf", "oneOf", "allOf", "items", "required"}

@@ -5,7 +5,6 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from jsonschema import FormatChecker
 from jsonschema.exceptions import best_match
 from referencing.exceptions import Unresolvable
 
@@ -16,10 +15,8 @@ from refgame.records.config import ProtocolConfig
 from refgame.records.errors import InputError, UnreadableError
 from refgame.records.items import FieldSpec, Item, Task
 from refgame.records.nesting import Nester, exact_text, flat_item
-from refgame.records.schemas import UnusableSchemaError, validator
+from refgame.records.schemas import UNTIMED_FORMATS, UnusableSchemaError, validator, with_pointers
 from refgame.records.strict import is_strict, strict_object
-
-_FORMATS = FormatChecker(["date", "email", "ipv4", "ipv6", "uuid"])  # those that need no further library
 
 
 def derived_schema(fields: Sequence[FieldSpec], *, strict: bool = False, depth: int = 0) -> dict[str, Any]:
@@ -56,11 +53,12 @@ class SchemaProtocol(Protocol):
         # With rare fields, strict mode would have the sender write mostly nulls.
         self.schema = config.json_schema or derived_schema(task.fields, strict=not any(f.rare for f in task.fields))
         try:
-            self._validator = validator(stated).evolve(format_checker=_FORMATS)
+            # Tables and pydantic have times with no zone, which `date-time` forbids.
+            self._validator = validator(stated).evolve(format_checker=UNTIMED_FORMATS)
         except UnusableSchemaError as error:
             raise InputError(f"Cannot use the schema of {config.name} ({error}); correct it, all inline.") from None
         # llama.cpp's grammar puts required keys first. With examples in another order, a model leaves the rest out.
-        self._nester = Nester(stated, required_first=not is_strict(self.schema))
+        self._nester = Nester(with_pointers(stated), required_first=not is_strict(self.schema))
 
     def template_values(self, codebook: Codebook) -> dict[str, Any]:
         return {"schema": exact_json.minified(self.stated_schema)}
@@ -80,7 +78,7 @@ class SchemaProtocol(Protocol):
                 raise UnreadableError(f"That breaks the schema: {violation.message:.300}.")
             # An escape may have spelled half a character, which no request could carry.
             return self._minified(written).encode(errors="replace").decode()
-        except (Unresolvable, re.error) as error:
+        except (Unresolvable, UnusableSchemaError, re.error) as error:
             raise InputError(f"Cannot use the schema of {self.config.name} ({error}); correct it.") from None
         except (ValueError, RecursionError) as error:
             raise UnreadableError(f"That is not valid JSON: {error}.") from None
