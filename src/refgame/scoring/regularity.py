@@ -62,7 +62,9 @@ def inferred_layout(transcript: Transcript, version: CodebookVersion) -> Layout 
     said = [(example.item, example.message) for example in version.examples]
     said += [(trial.target, trial.message) for trial in _practice(transcript, version) if trial.message]
     marks = Counter(mark for _, message in said for mark in {*message} if not mark.isalnum())
-    common = sorted(marks, key=lambda mark: (-marks[mark], mark))[:_MOST_SEPARATORS]
+    ranked = sorted(marks, key=lambda mark: (-marks[mark], mark))
+    # The values may hold many marks of their own, each as common as the separator.
+    common = [m for rank, m in enumerate(ranked) if rank < _MOST_SEPARATORS or marks[m] >= REGULAR_SHARE * len(said)]
     fields = transcript.task.fields
     placed = [field.name for field in fields if not field.rare]
     starts = (
@@ -71,7 +73,7 @@ def inferred_layout(transcript: Transcript, version: CodebookVersion) -> Layout 
         if not f.values
     )
     unprefixed = tuple(Clip(field=name, how="unprefixed", prefix=prefix) for name, prefix in starts if prefix)
-    for separator in (*common, *(f"{mark} " for mark in common), ""):
+    for separator in (*common, *(f"{mark} " for mark in common), *(f" {mark} " for mark in common), ""):
         for clips in dict.fromkeys(((), unprefixed)):
             order = _order(version.codebook, clips, placed, said, separator)
             layout = Layout(

@@ -14,6 +14,9 @@ from refgame.records.items import Item
 from refgame.records.nesting import Nester, exact_text, flat_item
 from refgame.records.rendering import QUOTED, folded, parse_item, render_item, render_sentence, unquote
 
+# Tried once a clause, and only up to its first "is": from every character, a long text would take quadratic time.
+_CLAUSE = re.compile(rf"(?:^|(?<=, ))(?>({NAME}) is )({QUOTED}|[^,]*?)(?:, |\.$)")
+
 
 def send(instructions: str, question: str, rng: random.Random) -> str:
     message = _message(read_briefing(instructions), _target(instructions, question, rng), instructions, rng)
@@ -107,7 +110,7 @@ def _decode(message: str, briefing: Briefing, names: Sequence[str]) -> Item:
         try:
             read = flat_item(exact_json.loads(message))
         except (ValueError, AttributeError):
-            clauses = re.findall(rf"({NAME}) is ({QUOTED}|[^,]*?)(?:, |\.$)", message.removeprefix("The "))
+            clauses = _CLAUSE.findall(message.removeprefix("The "))
             read = {unquote(name): unquote(value) for name, value in clauses}
     by_end = {folded(name.rpartition(".")[2]): name for name in names}
     found = (
