@@ -12,7 +12,7 @@ from support import lines
 
 import refgame
 from refgame.models.local import weights
-from refgame.models.local.convert import pair_rotary_rows
+from refgame.models.local.convert import convert, pair_rotary_rows
 from refgame.models.local.engine import embedded_engine
 
 WIDTH, VOCABULARY = 64, 49152
@@ -38,7 +38,7 @@ def write_checkpoint(folder):
     tokens = [*special, *gguf.vocab.bytes_to_unicode().values(), "ab"]
     tokens += [f"t{number}" for number in range(VOCABULARY - len(tokens))]
     model = {"type": "BPE", "vocab": {token: number for number, token in enumerate(tokens)}, "merges": ["a b"]}
-    added = [{"id": number, "content": token} for number, token in enumerate(special)]
+    added = [{"id": number, "content": token, "special": True} for number, token in enumerate(special)]
     (folder / "tokenizer.json").write_text(json.dumps({"model": model, "added_tokens": added}))
     (folder / "config.json").write_text(json.dumps(CONFIG))
     matrices = [*(f"self_attn.{part}" for part in "qkvo"), "mlp.gate", "mlp.up", "mlp.down"]
@@ -62,7 +62,7 @@ class Hub:
         return self.files
 
     def hf_hub_download(self, repo, name, local_dir):
-        local_dir.mkdir(exist_ok=True)
+        (local_dir / name).parent.mkdir(parents=True, exist_ok=True)
         (local_dir / name).write_text(json.dumps(CONFIG) if name == "config.json" else name)
         return local_dir / name
 
@@ -98,6 +98,34 @@ def test_a_repository_of_gguf_files_gives_the_named_or_a_four_bit_one(hub):
     hub.files = ["README.md", "m-f16.gguf", "m-Q4_K_M.gguf"]
     assert weights.gguf_file("some/model").read_text() == "m-Q4_K_M.gguf"
     assert weights.gguf_file("some/model/m-f16.gguf").read_text() == "m-f16.gguf"
+
+
+@pytest.mark.parametrize("named", ["", "/Q4_K_M/m-00002-of-00002.gguf"])
+def test_shards_keep_their_names_and_a_projector_is_no_model(hub, named):
+    hub.files = ["mmproj-Q4_K_M.gguf", "Q4_K_M/m-00002-of-00002.gguf", "Q4_K_M/m-00001-of-00002.gguf"]
+    first = weights.gguf_file(f"some/model{named}")
+    assert [first.name, *sorted(file.name for file in first.parent.glob("*.gguf"))] == [
+        f"m-0000{number}-of-00002.gguf" for number in (1, 1, 2)
+    ]
+    with pytest.raises(refgame.InputError, match="sees pictures"):
+        weights.gguf_file("some/model/mmproj-Q4_K_M.gguf")
+
+
+def test_smollm3_has_weights_in_two_files_added_tokens_and_no_date(tmp_path):
+    (tmp_path / "config.json").write_text(json.dumps(CONFIG | {"model_type": "smollm3", "vocab_size": 128256}))
+    added = [{"id": 3, "content": "<think>", "special": False}, {"id": 2, "content": "<|end|>", "special": True}]
+    model = {"vocab": {"a": 0, "b": 1}, "merges": ["a b"]}
+    (tmp_path / "tokenizer.json").write_text(json.dumps({"model": model, "added_tokens": added}))
+    (tmp_path / "tokenizer_config.json").write_text('{"eos_token": "<|end|>"}')
+    (tmp_path / "chat_template.jinja").write_text('Today: {{ strftime_now("%d %B %Y") }}')
+    for number, name in enumerate(("model.norm.weight", "model.layers.0.input_layernorm.weight"), 1):
+        save_file({name: np.ones(WIDTH, np.float32)}, tmp_path / f"model-0000{number}-of-00002.safetensors")
+    convert(tmp_path, tmp_path / "m.gguf")
+    read = gguf.GGUFReader(tmp_path / "m.gguf")
+    assert {tensor.name for tensor in read.tensors} == {"output_norm.weight", "blk.0.attn_norm.weight"}
+    assert read.fields["tokenizer.ggml.tokens"].contents() == ["a", "b", "<|end|>", "<think>"]
+    assert read.fields["tokenizer.ggml.token_type"].contents() == [1, 1, 3, 4]
+    assert read.fields["tokenizer.chat_template"].contents() == 'Today: {{ "01 July 2025" }}'
 
 
 def test_another_family_is_not_converted(hub, monkeypatch):

@@ -1,6 +1,7 @@
-"""Writes a SmolLM2 checkpoint as one 4-bit GGUF file."""
+"""Writes a SmolLM2 or SmolLM3 checkpoint as one 4-bit GGUF file."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -12,25 +13,28 @@ from rich.console import Console
 from rich.progress import track
 from safetensors import safe_open
 
-CHECKPOINT_FILES = ["*.json", "model.safetensors"]
+CHECKPOINT_FILES = ["*.json", "chat_template.jinja", "model*.safetensors"]
 
 _Q4 = gguf.GGMLQuantizationType.Q4_0
 _Q8 = gguf.GGMLQuantizationType.Q8_0
-_SMOLLM_VOCABULARY = 49152
+_PRE_TOKENIZERS = {("llama", 49152): "smollm", ("smollm3", 128256): "smaug-bpe"}
+"""By the architecture and the size of the vocabulary."""
+_TODAY = re.compile(r"strftime_now\([^)]*\)")
+_FIXED_DAY = '"01 July 2025"'
 
 
 def can_convert(config: dict[str, Any]) -> bool:
-    """The tokenizer settings written here are SmolLM2's, and would silently garble another family's text."""
-    return config.get("model_type") == "llama" and config.get("vocab_size") == _SMOLLM_VOCABULARY
+    """The tokenizer settings written here would silently garble another family's text."""
+    return (config.get("model_type"), config.get("vocab_size")) in _PRE_TOKENIZERS
 
 
 def convert(folder: Path, destination: Path) -> None:
     config = json.loads((folder / "config.json").read_bytes())
-    out = gguf.GGUFWriter(destination, "llama")
+    out = gguf.GGUFWriter(destination, config["model_type"])
     try:
         _add_shape(out, config)
-        _add_tokenizer(out, folder)
-        _add_weights(out, folder / "model.safetensors", config)
+        _add_tokenizer(out, folder, config)
+        _add_weights(out, folder, config)
         out.write_header_to_file()
         out.write_kv_data_to_file()
         out.write_tensors_to_file()
@@ -51,16 +55,23 @@ def _add_shape(out: gguf.GGUFWriter, config: dict[str, Any]) -> None:
     out.add_file_type(gguf.LlamaFileType.MOSTLY_Q4_0)
 
 
-def _add_tokenizer(out: gguf.GGUFWriter, folder: Path) -> None:
+def _add_tokenizer(out: gguf.GGUFWriter, folder: Path, config: dict[str, Any]) -> None:
     spec = json.loads((folder / "tokenizer.json").read_bytes())
-    vocabulary = spec["model"]["vocab"]
-    control = {token["content"] for token in spec["added_tokens"]}
+    added = {token["content"]: token for token in spec["added_tokens"]}
+    vocabulary = spec["model"]["vocab"] | {text: token["id"] for text, token in added.items()}
+    kinds = {
+        text: gguf.TokenType.CONTROL if token["special"] else gguf.TokenType.USER_DEFINED
+        for text, token in added.items()
+    }
     tokens = sorted(vocabulary, key=vocabulary.get)
     out.add_tokenizer_model("gpt2")
-    out.add_tokenizer_pre("smollm")
+    out.add_tokenizer_pre(_PRE_TOKENIZERS[config["model_type"], config["vocab_size"]])
     out.add_token_list(tokens)
-    out.add_token_types([gguf.TokenType.CONTROL if t in control else gguf.TokenType.NORMAL for t in tokens])
-    gguf.SpecialVocab(folder, load_merges=True).add_to_gguf(out, quiet=True)
+    out.add_token_types([kinds.get(token, gguf.TokenType.NORMAL) for token in tokens])
+    special = gguf.SpecialVocab(folder, load_merges=True)
+    if isinstance(special.chat_template, str):  # with today's date in its prompt, no run could be repeated
+        special.chat_template = _TODAY.sub(_FIXED_DAY, special.chat_template)
+    special.add_to_gguf(out, quiet=True)
     out.add_add_bos_token(False)
 
 
@@ -70,13 +81,15 @@ def pair_rotary_rows(weight: NDArray[np.float32], heads: int) -> NDArray[np.floa
     return halves.transpose(0, 2, 1, 3).reshape(weight.shape)
 
 
-def _add_weights(out: gguf.GGUFWriter, checkpoint: Path, config: dict[str, Any]) -> None:
+def _add_weights(out: gguf.GGUFWriter, folder: Path, config: dict[str, Any]) -> None:
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
-    with safe_open(checkpoint, "numpy") as tensors:
-        keys = tensors.keys()
-    for key in track(keys, "Converting the model, once", console=Console(stderr=True), transient=True):
-        with safe_open(checkpoint, "numpy") as tensors:  # opened anew, so that the whole file is never resident
+    files: dict[str, Path] = {}
+    for checkpoint in sorted(folder.glob("model*.safetensors")):
+        with safe_open(checkpoint, "numpy") as tensors:
+            files |= dict.fromkeys(tensors.keys(), checkpoint)
+    for key in track(files, "Converting the model, once", console=Console(stderr=True), transient=True):
+        with safe_open(files[key], "numpy") as tensors:  # opened anew, so that the whole file is never resident
             weight = tensors.get_tensor(key).astype(np.float32)
         if count := heads.get(key.split(".")[-2]):
             weight = pair_rotary_rows(weight, count)
