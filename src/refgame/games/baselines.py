@@ -7,7 +7,7 @@ from refgame.agents.baseline_pairs import BaselineAgents, BaselinePair
 from refgame.agents.neural.world import obstacle
 from refgame.games.judge import judge
 from refgame.games.training.defaults import neural_defaults, tabular_defaults, tabular_obstacle
-from refgame.games.training.run import train_seeds, trained_pair
+from refgame.games.training.run import missing_library, train_seeds, trained_pair
 from refgame.records.config import Baseline, GameSettings, RunConfig
 from refgame.records.errors import InputError
 from refgame.records.items import Task
@@ -39,7 +39,7 @@ def _tabular(task: Task) -> Baseline:
 
 
 def _neural(task: Task, game: GameSettings) -> Baseline:
-    if reason := obstacle(task):
+    if reason := obstacle(task) or missing_library():
         return Baseline(name="neural", obstacle=reason)
     known = {frozenset(item.items()) for item in (*task.practice, *task.heldout)}
     if any(frozenset(item.items()) not in known for cue in task.cues for item in cue.distractors):

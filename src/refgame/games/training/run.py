@@ -1,16 +1,24 @@
 """Trains either kind of learner into a run folder, and brings its pairs back out."""
 
 from collections.abc import Sequence
+from importlib.util import find_spec
 
 from refgame.agents.baseline_pairs import BaselinePair, NeuralPair, TabularPair
 from refgame.agents.neural.trained import Players
 from refgame.agents.neural.world import World
 from refgame.games.training.tabular import train_tabular
+from refgame.records.errors import InputError
 from refgame.records.items import Task
 from refgame.records.progress import Progress
 from refgame.records.training import Generation, LearnerSettings, NeuralSettings, Pressures
 from refgame.transcript.checkpoint import load_checkpoint
 from refgame.transcript.folder import RunFolder
+
+
+def missing_library() -> str | None:
+    """Why no network can be trained on this machine. One that is trained already plays without JAX."""
+    installed = find_spec("jax") and find_spec("optax")
+    return None if installed else "JAX and optax are not installed, and JAX has no build for Intel Macs"
 
 
 def _players(settings: NeuralSettings, task: Task, folder: RunFolder) -> Players:
@@ -28,6 +36,8 @@ def train_seeds(
     try:
         if settings.learner == "tabular":
             records = train_tabular(settings, pressures, len(task.practice), seeds, progress)
+        elif reason := missing_library():
+            raise InputError(f"Cannot train neural agents: {reason}; use another machine, or tabular agents.")
         else:
             from refgame.games.training.neural import train_neural  # imports JAX
 
