@@ -148,7 +148,7 @@ def test_attempts_that_time_out_count_against_the_cap(server):
         server.compare(model=profile, max_total_tokens=20_000, protocols="compact", trials=1, out="run")
     with pytest.raises(RunStoppedError, match="cap of 20,000"):
         refgame.resume("run")
-    assert len(server.calls) == 4  # each may have taken over 4,096 tokens
+    assert 2 <= len(server.calls) <= 4  # each may have taken its prompt and over 4,096 tokens more
 
 
 def test_pictures_are_estimated_too():

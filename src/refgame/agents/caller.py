@@ -1,16 +1,15 @@
 """Calls a model through the journal and under the caps."""
 
 from collections.abc import Awaitable, Callable, Iterable
-from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any, Protocol
 
 from refgame.models.replies import read_reply
 from refgame.models.requests import request_body, with_pictures
-from refgame.models.sizes import likely_prompt_tokens, reply_limit
-from refgame.models.spending import Spending, charge_for, priced
+from refgame.models.sizes import likely_prompt_tokens
+from refgame.models.spending import Meter, Spending, billed_usage, priced
 from refgame.protocols.templates import Prompts
-from refgame.records.calls import CallKey, Charge, Exchange, Reply, Request, Turn, Usage
+from refgame.records.calls import Bill, CallKey, Charge, Exchange, Reply, Request, Turn
 from refgame.records.config import ModelConfig
 from refgame.records.errors import EndpointError, ReplayError
 from refgame.transcript.journal import Journal, Recording, StoredRequest, described
@@ -22,7 +21,7 @@ class Client(Protocol):
     @property
     def tokenize(self) -> Callable[[str], Awaitable[int]] | None: ...
 
-    async def complete(self, body: dict[str, Any], timed_out: Callable[[], None]) -> Exchange: ...
+    async def complete(self, body: dict[str, Any], meter: Meter) -> Exchange: ...
 
     def remember(self, dropped: Iterable[str]) -> None: ...
 
@@ -37,8 +36,6 @@ class Desk:
     prompts: Prompts
     repairs: int
     spending: Spending
-    lost: Callable[[Charge], None]
-    """Records what a call that timed out may have cost."""
     picture: Callable[[str], bytes | None] | None = None
     replayed: Recording | None = None
     """Where it is set, it answers every call."""
@@ -70,24 +67,19 @@ class Caller:
                     "recorded with, or record a new run."
                 )
             reply = read_reply(exchange.raw)
-            desk.journal.add(key, stored, exchange, reply.usage, Charge())
+            desk.journal.add(key, stored, exchange, reply, Bill(model.name, reply.usage, Charge()))
             return exchange, reply
         self._check_context(body, request)
-
-        def timed_out() -> None:
-            worst = priced(Usage(likely_prompt_tokens(body), reply_limit(body)), model.price)
-            desk.lost(worst)
-            desk.spending.pay_for_lost(worst)
-
-        async with desk.spending.reserved(model, body, stored.text) if desk.spending.limits.capped else nullcontext():
-            exchange = await self.client.complete(
-                with_pictures(body, desk.picture) if desk.picture else body, timed_out
-            )
+        meter = Meter(desk.spending, model, body, stored.text)
+        try:
+            exchange = await self.client.complete(with_pictures(body, desk.picture) if desk.picture else body, meter)
             exchange = observe(exchange) if observe else exchange
             reply = read_reply(exchange.raw)
-            charge = charge_for(model, body, reply)
-            desk.journal.add(key, stored, exchange, reply.usage, charge)
-            desk.spending.pay(charge)
+            billed = billed_usage(body, reply)
+            desk.journal.add(key, stored, exchange, reply, Bill(model.name, billed, priced(billed, model.price)))
+            meter.answered(key, billed)
+        finally:
+            meter.abandoned()
         return exchange, reply
 
     def check_recorded(self, key: CallKey, request: Request) -> None:

@@ -49,7 +49,7 @@ async def check_vision(caller: Caller) -> None:
         )
     except RejectedError as error:
         raise no_vision(model, error.server_text.strip()[:200]) from None
-    if "green" not in shown.text.lower():
+    if shown.status != "refused" and "green" not in shown.text.lower():
         plain = await seeing.call(_key(caller, 2), Request([Turn(role="user", content=_QUESTION)], 20))
         if (shown.usage.input_tokens or 0) <= (plain.usage.input_tokens or 0) + 5:
             raise no_vision(model, f"it called a green one {shown.text.strip()[:40]!r}")

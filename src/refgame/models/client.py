@@ -2,9 +2,10 @@
 
 import asyncio
 import json
+import re
 import time
+from collections import deque
 from collections.abc import Awaitable, Callable, Iterable
-from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -14,25 +15,38 @@ import tenacity
 
 from refgame.models.failures import (
     RejectedError,
-    TimedOutError,
     TransientError,
     error_details,
     failure,
     is_filtered_prompt,
+    is_free,
 )
+from refgame.models.keys import echo_pattern, without_key
 from refgame.models.pacing import Pace, Slots
-from refgame.models.replies import is_completion
-from refgame.models.requests import blamed_parameter, without
-from refgame.records.calls import Exchange
+from refgame.models.replies import is_completion, read_usage
+from refgame.models.requests import (
+    blamed_parameter,
+    ignores_completion_limit,
+    names_parameter,
+    takes_cache_breakpoints,
+    with_cache_breakpoint,
+    with_max_tokens,
+    without,
+)
+from refgame.models.sizes import reply_limit
+from refgame.models.spending import Meter
+from refgame.records.calls import Exchange, Usage
 from refgame.records.config import ModelConfig
-from refgame.records.errors import CapError, EndpointError
+from refgame.records.errors import EndpointError
 from refgame.records.progress import Progress
 
 ATTEMPTS = 10
 ATTEMPTS_WHEN_NEVER_REACHED = 3
 BACKOFF = tenacity.wait_random_exponential(multiplier=0.5, max=30)
 
-_SHORTEST_SECRET = 8  # a shorter key is a placeholder, and hiding it would mangle ordinary words
+_FREE = Usage(0, 0)
+_SCHEMA, _LIMIT = "response_format", "max_completion_tokens"
+_ABOUT_BREAKPOINT = re.compile(r"prompt_cache|\bcontent\b")
 
 
 class Connection(NamedTuple):
@@ -52,6 +66,7 @@ class ChatClient:
         self._http = connection.http()
         self.tokenize = partial(connection.tokenize, self._http) if connection.tokenize else None
         self._key = connection.key
+        self._echo = echo_pattern(connection.key)
         self._sdk = openai.AsyncOpenAI(
             base_url=connection.base_url,
             api_key=connection.key or "none",
@@ -66,7 +81,12 @@ class ChatClient:
         self._reached = False
         self._accepted: set[str] = set()
         self._unsupported: set[str] = set()
-        self._refused_schemas: list[Any] = []
+        self._taken_schemas: deque[Any] = deque(maxlen=16)
+        self._refused_schemas: deque[Any] = deque(maxlen=16)
+        # These two change a request only as it is sent, so the stored one keeps its hash.
+        self._marks_cache = takes_cache_breakpoints(model)
+        self._renames_limit: bool | None = ignores_completion_limit(model) or None
+        """None until the server is seen to ignore the one name, or to reject the other."""
 
     async def aclose(self) -> None:
         await self._http.aclose()
@@ -76,20 +96,17 @@ class ChatClient:
         ambient = {name: openai.omit for name in self._sdk.default_headers if not name.lower().startswith(ordinary)}
         return {**ambient, "Authorization": f"Bearer {self._key or 'none'}"}
 
-    async def complete(self, body: dict[str, Any], timed_out: Callable[[], None]) -> Exchange:
-        """Returns an answer from the model. A call that the network lost is retried, and then raises.
-
-        `timed_out` hears of each attempt that the server may still finish and bill.
-        """
+    async def complete(self, body: dict[str, Any], meter: Meter) -> Exchange:
+        """Returns an answer from the model. A call that the network lost is retried, and then raises."""
         try:
-            return await self._negotiate(body, timed_out)
+            return await self._negotiate(body, meter)
         except TransientError as error:
             first = [error]  # a retry loop costs as much as a quick call, so it is set up only now
 
         async def attempt() -> Exchange:
             if first:
                 raise first.pop()
-            return await self._negotiate(body, timed_out)
+            return await self._negotiate(body, meter)
 
         retrying = tenacity.AsyncRetrying(
             retry=tenacity.retry_if_exception_type(TransientError),
@@ -109,7 +126,7 @@ class ChatClient:
             raise EndpointError(f"{where} failed {ATTEMPTS} times in a row ({error}); try later.") from None
 
     def remember(self, dropped: Iterable[str]) -> None:
-        """What the server rejected in an earlier process."""
+        """What the server rejected in its first check, perhaps in an earlier process."""
         self._unsupported.update(dropped)
 
     def _should_stop(self, state: tenacity.RetryCallState) -> bool:
@@ -121,45 +138,55 @@ class ChatClient:
         if self._reached or not error.unreachable:
             self._progress.retry(str(error), state.upcoming_sleep)
 
-    async def _negotiate(self, body: dict[str, Any], timed_out: Callable[[], None]) -> Exchange:
+    async def _negotiate(self, body: dict[str, Any], meter: Meter) -> Exchange:
         """Leaves out optional parameters, one at a time, until the server takes the request."""
         async with self._slots.taken() as slot:
             dropped = self._unsupported & body.keys()
-            if body.get("response_format") in self._refused_schemas:
-                dropped.add("response_format")
+            if body.get(_SCHEMA) in self._refused_schemas:
+                dropped.add(_SCHEMA)
+            schema_named = False
             while True:
+                await meter.reserve()
                 await self._pace.wait(body)
+                plain = without(body, dropped)
+                sent = with_max_tokens(plain) if self._renames_limit else plain
+                sent = with_cache_breakpoint(sent) if self._marks_cache else sent
                 started = time.perf_counter()
                 try:
-                    raw = await self._send(without(body, dropped))
+                    raw = await self._send(sent, meter)
                 except TransientError as error:
                     slot.throttled = error.throttled
-                    if isinstance(error, TimedOutError):
-                        timed_out()
-                    raise
-                except asyncio.CancelledError:  # the run is stopping, and the server does not know
-                    with suppress(CapError, OSError):
-                        timed_out()
                     raise
                 except RejectedError as error:
-                    parameter = blamed_parameter(error.server_text, body, dropped)
-                    if parameter is None:
+                    text, parameter = error.server_text, blamed_parameter(error.server_text, body, dropped)
+                    if _LIMIT in plain and _LIMIT not in sent and names_parameter(text, "max_tokens"):
+                        self._renames_limit = False
+                    elif sent["messages"] is not body["messages"] and (not parameter or _ABOUT_BREAKPOINT.search(text)):
+                        self._marks_cache = False
+                    elif parameter:
+                        dropped.add(parameter)
+                        schema_named |= names_parameter(text, _SCHEMA)
+                    else:
                         raise
-                    dropped.add(parameter)
                 else:
-                    self._learn(body, dropped)
+                    self._learn(body, dropped, schema_named=schema_named)
                     self._pace.settle(body, raw)
                     seconds = 0.0 if self.model.kind == "mock" else time.perf_counter() - started
                     return Exchange(raw, seconds, tuple(sorted(dropped)))
 
-    def _learn(self, body: dict[str, Any], dropped: set[str]) -> None:
+    def _learn(self, body: dict[str, Any], dropped: set[str], *, schema_named: bool) -> None:
         self._accepted |= body.keys() - dropped
         # A parameter that has worked before was refused for its value, so later calls try it again with others.
-        self._unsupported = (self._unsupported | dropped) - self._accepted
-        if "response_format" in dropped - self._unsupported and body["response_format"] not in self._refused_schemas:
-            self._refused_schemas = [*self._refused_schemas[-15:], body["response_format"]]
+        # Only the first check can show that a server takes no schema at all: any other is one arm's own.
+        self._unsupported = (self._unsupported | (dropped - {_SCHEMA})) - self._accepted
+        if (schema := body.get(_SCHEMA)) and schema not in self._taken_schemas:
+            if _SCHEMA not in dropped:
+                self._taken_schemas.append(schema)
+            elif schema_named and schema not in self._refused_schemas:
+                self._refused_schemas.append(schema)
 
-    async def _send(self, body: dict[str, Any]) -> dict[str, Any]:
+    async def _send(self, body: dict[str, Any], meter: Meter) -> dict[str, Any]:
+        meter.sent()
         try:
             # The SDK's timeout is per read, so a dripping reply would outlive it.
             async with asyncio.timeout(self.model.timeout):
@@ -170,27 +197,30 @@ class ChatClient:
         except openai.APIStatusError as error:
             response = error.response
         except TimeoutError:
-            raise TimedOutError(f"no reply in {self.model.timeout:g} s") from None
+            meter.abandoned()
+            raise TransientError(f"no reply in {self.model.timeout:g} s") from None
         except openai.APIConnectionError as error:
             cause = error.__cause__
             unreachable = isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout)
             self._reached |= not unreachable
-            raise TransientError(self._hide_key(str(cause) or "connection lost"), unreachable=unreachable) from None
+            meter.failed(_FREE if unreachable else Usage())
+            reason = without_key(str(cause) or "connection lost", self._echo)
+            raise TransientError(reason, unreachable=unreachable) from None
         self._reached = True
-        text = self._hide_key(response.text)
         try:
-            raw = json.loads(text)
+            raw = without_key(json.loads(response.text), self._echo)
         except (ValueError, RecursionError):
-            raw = text
-        if response.status_code == 200 and is_completion(raw):
+            raw = without_key(response.text, self._echo)
+        status, usage = response.status_code, read_usage(raw)
+        if self._renames_limit is None and (usage.output_tokens or 0) > reply_limit(body):
+            self._renames_limit = True
+        if status == 200 and is_completion(raw):
             return dict(raw)
         details = error_details(raw)
-        if is_filtered_prompt(details):
-            return {"error": details}
-        raise failure(response.status_code, details, response.headers, self.model)
-
-    def _hide_key(self, text: str) -> str:
-        return text.replace(self._key, "[key]") if self._key and len(self._key) >= _SHORTEST_SECRET else text
+        if is_filtered_prompt(status, raw):
+            return {"error": details} | ({"usage": raw["usage"]} if usage.input_tokens else {})
+        meter.failed(_FREE if is_free(status) and usage.input_tokens is None else usage)
+        raise failure(status, details, response.headers, self.model)
 
 
 def _last_error(state: tenacity.RetryCallState) -> TransientError:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from refgame.models.pacing import Pace
+from refgame.models.spending import Meter
 from refgame.records.calls import Exchange
 from refgame.records.config import ModelConfig
 from refgame.records.errors import EndpointError
@@ -45,9 +46,11 @@ class FunctionClient:
         self._slots = asyncio.Semaphore(concurrency)
         self._threads = ThreadPoolExecutor(concurrency)
 
-    async def complete(self, body: dict[str, Any], timed_out: Callable[[], None]) -> Exchange:
+    async def complete(self, body: dict[str, Any], meter: Meter) -> Exchange:
         async with self._slots:
+            await meter.reserve()
             await self._pace.wait(body)
+            meter.sent()
             started = time.perf_counter()
             try:
                 said = await asyncio.wrap_future(self._threads.submit(self._function, deepcopy(body["messages"])))

@@ -7,8 +7,10 @@ to its own provider, or where the user has paired the two on this machine by typ
 import hashlib
 import ipaddress
 import os
+import re
 from functools import cache
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 from refgame.records.config import ModelConfig
@@ -19,6 +21,8 @@ OPENAI_KEY = "OPENAI_API_KEY"
 OPENAI_URL = "https://api.openai.com/v1"
 AZURE_KEY = "AZURE_OPENAI_API_KEY"
 AZURE_ENDPOINT = "AZURE_OPENAI_ENDPOINT"
+
+_SHORTEST_SECRET = 8  # a shorter key is a placeholder, and hiding it would mangle ordinary words
 
 
 def _origin(url: str) -> str:
@@ -76,6 +80,24 @@ def pair_key_with_endpoint(model: ModelConfig) -> None:
             raise InputError(
                 f"Cannot write to {cache_folder()} ({error.strerror}); set REFGAME_CACHE to a writable folder."
             ) from None
+
+
+def echo_pattern(key: str | None) -> re.Pattern[str] | None:
+    """Matches the key with any of its characters escaped, as they are in JSON that is quoted inside a string."""
+    if not key or len(key) < _SHORTEST_SECRET:
+        return None
+    return re.compile("".join(rf"(?:{re.escape(c)}|\\{{1,8}}(?:{re.escape(c)}|(?i:u{ord(c):04x})))" for c in key))
+
+
+def without_key(value: Any, echo: re.Pattern[str] | None) -> Any:
+    """Decoded JSON, with the key hidden in each of its strings."""
+    if echo is None:
+        return value
+    if isinstance(value, dict):
+        return {without_key(name, echo): without_key(inner, echo) for name, inner in value.items()}
+    if isinstance(value, list):
+        return [without_key(inner, echo) for inner in value]
+    return echo.sub("[key]", value) if isinstance(value, str) else value
 
 
 def key_for(model: ModelConfig) -> str | None:

@@ -1,24 +1,33 @@
 """A model's price: from the list that ships with `genai-prices`, or as the user gives it."""
 
+import re
 from contextlib import suppress
 
 from refgame.records.config import ModelConfig, Price
 from refgame.records.errors import InputError
 
 _PROBE_TOKENS = 1000  # within the lowest tier of a tiered price
+_HOSTED_ONLY = re.compile(r"(^|/)(gpt-\d|o\d|claude-|gemini-|grok-|deepseek-(chat|reasoner)$)")
+
+
+def is_hosted_only(model: ModelConfig) -> bool:
+    """Whether only its maker serves it, so that a server on this machine can only be a proxy."""
+    return bool(_HOSTED_ONLY.search(model.name))
 
 
 def listed_price(model: ModelConfig) -> Price | None:
-    """The price at the model's endpoint or, where that is not a known provider's, its maker's."""
+    """For the service tier asked for, at the model's endpoint or, if that is no known provider's, at its maker."""
     from genai_prices import Usage, calc_price
 
     n = _PROBE_TOKENS
     usages = Usage(input_tokens=n), Usage(input_tokens=n, cache_read_tokens=n), Usage(output_tokens=n)
+    tier = model.extra_body.get("service_tier")
+    context = {"service_tier": str(tier)} if tier else None
     for url in (model.base_url, None):
         with suppress(LookupError):
-            found = [calc_price(usage, model.name, provider_api_url=url) for usage in usages]
+            found = [calc_price(usage, model.name, provider_api_url=url, price_context=context) for usage in usages]
             fresh, cached, output = (float(one.total_price * 1_000_000 / n) for one in found)
-            source = f"genai-prices, {found[0].model.id} at {found[0].provider.id}"
+            source = f"genai-prices, {found[0].model.id} at {found[0].provider.id}" + (f", {tier} tier" if tier else "")
             return Price(input=fresh, cached_input=cached, output=output, source=source)
     return None
 

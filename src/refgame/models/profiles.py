@@ -8,8 +8,8 @@ from typing import Any, TypeAlias
 from urllib.parse import urlsplit
 
 from refgame.models.functions import Agent
-from refgame.models.keys import AZURE_ENDPOINT, OPENAI_KEY, OPENAI_URL, pair_key_with_endpoint
-from refgame.models.prices import listed_price
+from refgame.models.keys import AZURE_ENDPOINT, OPENAI_KEY, OPENAI_URL, is_loopback, pair_key_with_endpoint
+from refgame.models.prices import is_hosted_only, listed_price
 from refgame.records.config import ModelConfig, RunConfig
 from refgame.records.errors import InputError
 from refgame.records.places import find_definition, read_toml
@@ -54,6 +54,7 @@ def resolve_model(
     profile, settings = found
     if "base_url" not in settings:
         settings.setdefault("api_key_env", OPENAI_KEY)
+    own_address = str(settings.get("base_url", ""))
     addresses = (base_url, settings.get("base_url")) if overriding else (settings.get("base_url"), base_url)
     settings["base_url"] = next(filter(None, (*addresses, os.environ.get("OPENAI_BASE_URL"), OPENAI_URL)))
     if str(settings["base_url"]).startswith(f"${AZURE_ENDPOINT}"):
@@ -66,7 +67,9 @@ def resolve_model(
     check_base_url(model.base_url or "")
     if trusted and is_at(model, base_url):
         pair_key_with_endpoint(model)
-    return model if model.price else model.model_copy(update={"price": listed_price(model)})
+    # A profile for a server on this machine, such as Ollama, is for a server of one's own wherever it is moved.
+    self_served = any(map(is_loopback, (own_address, model.base_url or ""))) and not is_hosted_only(model)
+    return model if model.price or self_served else model.model_copy(update={"price": listed_price(model)})
 
 
 def is_at(model: ModelConfig, base_url: str | None) -> bool:

@@ -1,17 +1,28 @@
 """Reads a chat completion as servers really send it."""
 
+import re
 from typing import Any, Literal
 
 from refgame.models.reasoning import without_reasoning
 from refgame.records.calls import Reply, Usage
+
+_FILTERED = re.compile(
+    r"content_filter|safety|prohibited_content|blocklist|recitation|spii|refusal|sensitive|guardrail", re.IGNORECASE
+)
+_FAILED = ("error", "insufficient_system_resource", "network_error")
+
+
+def _was_filtered(choice: dict[str, Any]) -> bool:
+    """Gemini adds its grounds, as in `content_filter: PROHIBITED_CONTENT`, and gateways pass on a maker's own word."""
+    return bool(_FILTERED.match(str(choice.get("finish_reason"))))
 
 
 def is_completion(raw: Any) -> bool:
     """Whether this is an answer, rather than an error or junk sent with status 200."""
     try:
         choice = raw["choices"][0]
-        failed = raw.get("error") or choice.get("error") or choice.get("finish_reason") == "error"
-        return not failed and (isinstance(choice.get("message"), dict) or choice["finish_reason"] == "content_filter")
+        failed = raw.get("error") or choice.get("error") or choice.get("finish_reason") in _FAILED
+        return _was_filtered(choice) or (not failed and isinstance(choice.get("message"), dict))
     except (TypeError, LookupError, AttributeError):
         return False
 
@@ -22,11 +33,11 @@ def read_reply(raw: dict[str, Any]) -> Reply:
     if "choices" not in raw:
         return Reply(text="", status="refused", usage=usage)
     choice = raw["choices"][0]
-    message = choice.get("message") or {}
+    message = choice["message"] if isinstance(choice.get("message"), dict) else {}
     content = _text(message.get("content"))
     visible = without_reasoning(content, cut_off=choice.get("finish_reason") == "length")
     status: Literal["complete", "refused", "truncated"] = "complete"
-    if message.get("refusal") or choice.get("finish_reason") == "content_filter":
+    if message.get("refusal") or _was_filtered(choice):
         status, visible = "refused", _text(message.get("refusal"))
     elif choice.get("finish_reason") == "length":
         status = "truncated"
@@ -48,8 +59,8 @@ def _count(parent: Any, name: str) -> int | None:
     return value if type(value) is int and value >= 0 else None
 
 
-def read_usage(raw: dict[str, Any]) -> Usage:
-    usage: Any = raw.get("usage")
+def read_usage(raw: Any) -> Usage:
+    usage: Any = raw.get("usage") if isinstance(raw, dict) else None
     prompt, completion = _count(usage, "prompt_tokens"), _count(usage, "completion_tokens")
     if not prompt and not completion:  # no call is free, so zeros are a server's way of not saying
         return Usage()
@@ -63,4 +74,5 @@ def read_usage(raw: dict[str, Any]) -> Usage:
         output_tokens=completion,
         cached_tokens=_count(usage.get("prompt_tokens_details"), "cached_tokens"),
         reasoning_tokens=reasoning,
+        cache_write_tokens=_count(usage.get("prompt_tokens_details"), "cache_write_tokens"),
     )

@@ -20,6 +20,7 @@ _NAMED_IN_ERRORS_AS = {
     "max_completion_tokens": "max_completion_tokens",
     "max_tokens": "max_tokens",
 }
+_GPT_VERSION = re.compile(r"\bgpt-(\d)(?:\.(\d+))?\b")
 
 
 def request_body(model: ModelConfig, request: Request) -> dict[str, Any]:
@@ -62,14 +63,43 @@ def with_pictures(body: dict[str, Any], picture: Callable[[str], bytes | None]) 
     return body | {"messages": list(turns)}
 
 
+def takes_cache_breakpoints(model: ModelConfig) -> bool:
+    version = _GPT_VERSION.search(model.name)
+    return version is not None and (int(version[1]), int(version[2] or 0)) >= (5, 6)
+
+
+def with_cache_breakpoint(body: dict[str, Any]) -> dict[str, Any]:
+    """Marks where the fixed turns end. Unmarked, each whole prompt is written to the cache and none is read again."""
+    if len(body["messages"]) < 2:
+        return body
+    *earlier, fixed, last = body["messages"]
+    content = fixed["content"]
+    *parts, end = [{"type": "text", "text": content}] if isinstance(content, str) else content
+    marked = fixed | {"content": [*parts, end | {"prompt_cache_breakpoint": {"mode": "explicit"}}]}
+    return {"prompt_cache_options": {"mode": "explicit"}} | body | {"messages": [*earlier, marked, last]}
+
+
+def ignores_completion_limit(model: ModelConfig) -> bool:
+    """DeepSeek takes `max_completion_tokens` without a word, and follows only `max_tokens`."""
+    return model.kind == "endpoint" and "deepseek" in f"{model.base_url} {model.name}".lower()
+
+
+def with_max_tokens(body: dict[str, Any]) -> dict[str, Any]:
+    return without(body, body.keys() & {"max_completion_tokens"})
+
+
 def without(body: dict[str, Any], dropped: Collection[str]) -> dict[str, Any]:
     """A token limit is not given up but sent under its other name."""
     kept = {name: value for name, value in body.items() if name not in dropped}
     return kept | {_OTHER_SPELLING[name]: body[name] for name in dropped if name in _OTHER_SPELLING}
 
 
+def names_parameter(error_text: str, name: str) -> bool:
+    return bool(re.search(_NAMED_IN_ERRORS_AS[name], error_text, re.IGNORECASE))
+
+
 def blamed_parameter(error_text: str, body: dict[str, Any], dropped: Collection[str]) -> str | None:
     """The optional parameter that an error is about. Where it names none, the schema is the likeliest."""
     suspects = [name for name in _NAMED_IN_ERRORS_AS if name in body and name not in dropped]
-    named = (name for name in suspects if re.search(_NAMED_IN_ERRORS_AS[name], error_text, re.IGNORECASE))
+    named = (name for name in suspects if names_parameter(error_text, name))
     return next(named, "response_format" if "response_format" in suspects else None)

@@ -1,9 +1,10 @@
 """The client of a model that is not connected, as in a replay."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from refgame.models.sizes import count_tokens
+from refgame.models.spending import Meter
 from refgame.records.calls import Exchange
 from refgame.records.config import ModelConfig
 from refgame.records.errors import InputError
@@ -19,7 +20,7 @@ class UnpluggedClient:
         """Only messages that are in no trial, such as worked examples, are not on record."""
         return self._message_tokens.get(message) or count_tokens(message)
 
-    async def complete(self, body: dict[str, Any], timed_out: Callable[[], None]) -> Exchange:
+    async def complete(self, body: dict[str, Any], meter: Meter) -> Exchange:
         raise InputError(f"A call to {self.model.label} is missing from the journal; restore calls.jsonl.")
 
     def remember(self, dropped: Iterable[str]) -> None:

@@ -6,6 +6,8 @@ from typing import Any, Literal, NamedTuple, TypedDict
 MOCK_FINGERPRINT = "refgame-mock"
 CHECK = "check"
 """The phase of the first, cheap calls to a model."""
+CACHE_WRITE_SURCHARGE = 0.25
+"""Input that is written to a prompt cache costs 1.25 times its price, at OpenAI as at Anthropic."""
 
 
 class Turn(TypedDict):
@@ -45,6 +47,8 @@ class Usage(NamedTuple):
     """The part of the input that came from the server's prompt cache."""
     reasoning_tokens: int | None = None
     """The part of the output that was reasoning."""
+    cache_write_tokens: int | None = None
+    """The part of the input that the server wrote to its prompt cache."""
 
 
 def known_sum(counts: Iterable[int | None]) -> int | None:
@@ -88,6 +92,28 @@ class Charge(NamedTuple):
         return Charge(max(self.tokens, other.tokens), max(self.dollars, other.dollars))
 
 
+class Bill(NamedTuple):
+    """What an answered call is charged for."""
+
+    model: str
+    usage: Usage
+    charge: Charge
+
+
+class Attempt(NamedTuple):
+    """The most that one sending of a request may cost."""
+
+    tokens: int
+    dollars: float
+    output_tokens: int | None = None
+    model: str | None = None
+    """These two let it be priced again. Older runs lack them."""
+
+    @property
+    def charge(self) -> Charge:
+        return Charge(self.tokens, self.dollars)
+
+
 class CallSummary(NamedTuple):
     """The head of a line of `calls.jsonl`: all of it but the raw reply and the request."""
 
@@ -101,6 +127,10 @@ class CallSummary(NamedTuple):
     charge: Charge | None = None
     mocked: bool = False
     """Whether the mock answered, under whatever name."""
+    model: str | None = None
+    estimate: Usage | None = None
+    """What was charged for, where the server's `usage` has gaps."""
+    refused: bool = False
 
     @property
     def charged(self) -> Charge:

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import NamedTuple
 
-from refgame.records.calls import CallSummary, known_sum
+from refgame.records.calls import CACHE_WRITE_SURCHARGE, CallSummary
 from refgame.records.config import Price, RunConfig
 from refgame.records.summary import BreakEven, Cost, Costs
+from refgame.scoring.usage import with_estimates
 
 LEARNING_PHASES = ("codebook", "examples", "practice", "notebook", "lesson")
 
@@ -21,15 +22,18 @@ class _Tokens(NamedTuple):
     input: float
     cached: float
     output: float
+    written: float
 
     def priced(self, price: Price, *, caching: bool) -> float:
         saved = self.cached * (price.input - price.cached_input) if caching and price.cached_input is not None else 0
-        return (self.input * price.input - saved + self.output * price.output) / 1e6
+        surcharge = CACHE_WRITE_SURCHARGE * self.written * price.input if caching and price is not _IN_TOKENS else 0
+        return (self.input * price.input - saved + surcharge + self.output * price.output) / 1e6
 
 
 def _tokens(calls: Sequence[CallSummary], per: int) -> _Tokens:
-    usages = [(call.usage.input_tokens, call.usage.cached_tokens, call.usage.output_tokens) for call in calls]
-    return _Tokens._make(sum(usage[part] or 0 for usage in usages) / per for part in range(3))
+    usages = [call.usage for call in calls]
+    parts = "input_tokens", "cached_tokens", "output_tokens", "cache_write_tokens"
+    return _Tokens._make(sum(getattr(usage, part) or 0 for usage in usages) / per for part in parts)
 
 
 def _in_steady_use(calls: Sequence[CallSummary], messages: int, concurrency: int) -> _Tokens:
@@ -42,7 +46,8 @@ def _in_steady_use(calls: Sequence[CallSummary], messages: int, concurrency: int
         by_pair[call.key.pair].append(call)
     warm = _tokens([call for own in by_pair.values() for call in own[min(concurrency, len(own) // 2) :]], 1)
     whole = _tokens(calls, messages)
-    return whole._replace(cached=whole.input * warm.cached / warm.input if warm.input else 0)
+    scale = whole.input / warm.input if warm.input else 0
+    return whole._replace(cached=scale * warm.cached, written=scale * warm.written)
 
 
 def _mean_price(config: RunConfig, role: str) -> Price | None:
@@ -61,9 +66,10 @@ def _mean_price(config: RunConfig, role: str) -> Price | None:
 def arm_cost(
     config: RunConfig, calls: Sequence[CallSummary], accuracy: float, message_tokens: float | None
 ) -> Cost | None:
-    """`calls` are the arm's learning and exam. None if any of them reported no usage."""
-    if known_sum(count for call in calls for count in (call.usage.input_tokens, call.usage.output_tokens)) is None:
+    """`calls` are the arm's learning and exam. None if too many of them reported no usage."""
+    if (counted := with_estimates(calls)) is None:
         return None
+    calls = counted
     game, decision = config.game, config.decision
     messages, exam = game.trials * game.pairs, [call for call in calls if call.key.phase == "exam"]
     learning = [call for call in calls if call.key.phase in LEARNING_PHASES]

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from refgame.records.calls import CallSummary
 from refgame.records.summary import ArmSummary
+from refgame.records.trials import is_measurement
+from refgame.scoring.usage import is_counted
 from refgame.transcript.loaded import Transcript
 
 
@@ -31,8 +33,14 @@ def notes(transcript: Transcript, arms: Mapping[str, ArmSummary], calls: Sequenc
         counts = [book.examples for book in arm.learning.codebooks] if arm.learning else given
         if min(counts, default=game.examples) < (wanted := min(game.examples, len(task.practice))):
             yield f"{name}: a pair wrote only {min(counts)} valid worked examples of the {wanted} allowed."
-    if unknown := sum(call.usage.input_tokens is None or call.usage.output_tokens is None for call in calls):
-        yield f"The server reported no token counts for {unknown} of {len(calls)} calls, so their totals are unknown."
+    if unknown := [call for call in calls if not is_counted(call)]:
+        played = {call.key.arm for call in unknown if not is_measurement(call.key.phase)}
+        estimated = ", ".join(name for name, arm in arms.items() if name in played and arm.cost)
+        yield (
+            f"The server reported no token counts for {len(unknown)} of {len(calls)} calls, "
+            "so their totals are unknown."
+            + (f" In the cost of {estimated}, each counts as the mean of the calls like it." if estimated else "")
+        )
     for parameter, count in sorted(Counter(name for call in calls for name in call.dropped).items()):
         yield f"The server would not take `{parameter}`, so {count} calls went without it."
     for parameter in sorted({name for call in calls for name in call.ignored}):

@@ -20,6 +20,7 @@ from refgame.records.training import Generation, TrainConfig
 from refgame.records.trials import TRIAL, Trial, TrialKey
 from refgame.transcript.arrays import load_arrays, save_arrays
 from refgame.transcript.journal import read_calls
+from refgame.transcript.ledger import read_lost
 from refgame.transcript.log import AppendLog, pack, read_log
 
 CONFIG = "config.json"
@@ -107,13 +108,8 @@ class RunFolder:
         return read_calls(self.path / CALLS)
 
     def lost(self) -> Charge:
-        """The most that calls which timed out may have cost."""
-        charges = (charge for _, charge in read_log(self.path / LOST, lambda line: Charge(**json.loads(line))))
-        return reduce(Charge.plus, charges, Charge())
-
-    def add_lost(self, charge: Charge) -> None:
-        with closing(AppendLog(self.path / LOST)) as log:
-            log.append(json.dumps(charge._asdict()))
+        """The most that attempts with no stored reply may have cost, at the prices of their time."""
+        return reduce(Charge.plus, (attempt.charge for attempt in read_lost(self.path / LOST)), Charge())
 
     def trials(self) -> Iterator[Trial]:
         return (trial for _, trial in read_log(self.path / TRIALS, TRIAL.validate_json))

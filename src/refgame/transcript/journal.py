@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter
 
-from refgame.records.calls import MOCK_FINGERPRINT, CallKey, CallSummary, Charge, Exchange, Usage
+from refgame.records.calls import MOCK_FINGERPRINT, Bill, CallKey, CallSummary, Exchange, Reply
 from refgame.records.errors import ReplayError
 from refgame.records.trials import TrialKey
 from refgame.transcript.log import AppendLog, opened, read_log
@@ -63,10 +63,8 @@ class Recording:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._offsets: dict[CallKey, int] = {}
-        self.spent = Charge()
         for offset, call in read_log(path, _head):
             self._offsets[call.key] = offset
-            self.spent = self.spent.plus(call.charged)
         self._reader = opened(path, seekable=True)
 
     def find(self, key: CallKey, request: StoredRequest) -> Exchange | None:
@@ -110,12 +108,15 @@ class Journal(Recording):
             raise
         self.new_calls = 0
 
-    def add(self, key: CallKey, request: StoredRequest, exchange: Exchange, usage: Usage, charge: Charge) -> None:
+    def add(self, key: CallKey, request: StoredRequest, exchange: Exchange, reply: Reply, bill: Bill) -> None:
         head = {
             "key": key._asdict(),
             "hash": request.hash,
-            "usage": usage._asdict(),
-            "charge": charge._asdict(),
+            "model": bill.model,
+            "usage": reply.usage._asdict(),
+            **({"estimate": bill.usage._asdict()} if bill.usage != reply.usage else {}),
+            **({"refused": True} if reply.status == "refused" else {}),
+            "charge": bill.charge._asdict(),
             "last_turn_share": request.last_turn_share,
             "seconds": round(exchange.seconds, 4),
             "dropped": exchange.dropped,

@@ -9,19 +9,22 @@ from typing import Any
 
 def run_blocking(job: Callable[[], Coroutine[Any, Any, None]]) -> None:
     """The job gets a thread and a loop of its own. An interrupt cancels it, and waits for it to wind down."""
-    cancel: Future[Callable[[], object]] = Future()
+    interrupted: Future[None] = Future()
 
     async def main() -> None:
         loop, task = asyncio.get_running_loop(), asyncio.current_task()
         assert task
-        cancel.set_result(lambda: loop.call_soon_threadsafe(task.cancel))
+
+        def cancel(_: object) -> None:
+            with suppress(RuntimeError):  # the loop has just closed
+                loop.call_soon_threadsafe(task.cancel)
+
+        interrupted.add_done_callback(cancel)
         await job()
 
     with ThreadPoolExecutor(1) as thread:
-        running = thread.submit(asyncio.run, main())
         try:
-            running.result()
-        except KeyboardInterrupt:
-            with suppress(RuntimeError):  # its loop has just closed
-                cancel.result()()
+            thread.submit(lambda: asyncio.run(main())).result()
+        except BaseException:  # a program's own signal handler may raise anything
+            interrupted.set_result(None)
             raise

@@ -5,10 +5,13 @@ from typing import Any
 
 from refgame.api.arguments import chosen
 from refgame.models.keys import is_loopback
+from refgame.models.spending import History
 from refgame.records.calls import Charge
 from refgame.records.config import Limits, ModelConfig, RunConfig
 from refgame.records.errors import InputError
 from refgame.records.figures import amount
+from refgame.transcript.folder import LOST, RunFolder
+from refgame.transcript.ledger import read_lost
 
 DEFAULT_MAX_COST = 5.0
 DEFAULT_MAX_TOTAL_TOKENS = 10_000_000
@@ -32,6 +35,11 @@ def limits_for(models: Sequence[ModelConfig], before: Limits, options: Mapping[s
 
 def with_limits(config: RunConfig, options: Mapping[str, Any]) -> RunConfig:
     return config.model_copy(update={"limits": limits_for(config.models, config.limits, options)})
+
+
+def spent_in(folder: RunFolder) -> Charge:
+    """What counts against a comparison's caps: its calls and lost attempts, at the prices that it has now."""
+    return History(folder.config(), folder.calls(), read_lost(folder.path / LOST)).spent
 
 
 def over_the_cap(estimate: Charge, limits: Limits) -> str | None:

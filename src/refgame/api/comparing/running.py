@@ -19,7 +19,7 @@ from refgame.models.client import ChatClient, Connection
 from refgame.models.connect import connect
 from refgame.models.functions import Agent, FunctionClient
 from refgame.models.pacing import Pace
-from refgame.models.spending import Spending
+from refgame.models.spending import History, Spending
 from refgame.models.unplugged import UnpluggedClient
 from refgame.protocols.registry import build_protocol
 from refgame.protocols.templates import Prompts
@@ -27,8 +27,9 @@ from refgame.records.config import ModelConfig, RunConfig
 from refgame.records.errors import CapError, EndpointError, InputError, RunStoppedError
 from refgame.records.progress import Progress
 from refgame.tasks.schedule import Schedule
-from refgame.transcript.folder import CALLS, RunFolder
+from refgame.transcript.folder import CALLS, LOST, RunFolder
 from refgame.transcript.journal import Recording
+from refgame.transcript.ledger import Ledger, read_lost
 from refgame.transcript.writer import TranscriptWriter
 
 Phases: TypeAlias = set[tuple[str, str]]
@@ -73,12 +74,14 @@ class _Table:
         self._pace = Pace(config.limits)
         transcript = stack.enter_context(closing(TranscriptWriter(folder)))
         stack.callback(progress.stop)
+        earlier = (folder.calls(), read_lost(folder.path / LOST)) if config.limits.capped else ((), ())
+        self.history = History(config, *earlier)
+        ledger = stack.enter_context(closing(Ledger(folder.path / LOST)))
         self._desk = Desk(
             transcript.journal,
             prompts,
             config.game.repairs,
-            Spending(config.limits, transcript.journal.spent.plus(folder.lost())),
-            folder.add_lost,
+            Spending(config, self.history, ledger),
             lru_cache(256)(folder.shown_picture) if plan.task.pictured else None,
             stack.enter_context(closing(Recording(plan.replay.folder.path / CALLS))) if plan.replay else None,
         )
@@ -118,20 +121,21 @@ def play(folder: RunFolder, plan: Plan, due: Phases, opened: Opened, progress: P
 
     An `EndpointError` comes out as itself only while nothing but the first checks has been paid for.
     """
-    config, task, calls_made = plan.config, plan.task, 0
+    config, task, paid = plan.config, plan.task, False
     protocols = [build_protocol(protocol, task, config.game, plan.plugins) for protocol in config.protocols]
 
     async def at_table(work: Callable[[_Table], Awaitable[None]]) -> None:
-        nonlocal calls_made
+        nonlocal paid
         async with AsyncExitStack() as stack:
             table = _Table(stack, folder, plan, opened, progress)
             await table.check(due)
             journal = table.arena.transcript.journal
-            checks = journal.new_calls
+            checks, lost = journal.new_calls, table.history.lost
             try:
                 await work(table)
             finally:
-                calls_made += journal.new_calls - checks
+                # Under a cap lost attempts count too, or the run would be thrown away and they forgotten.
+                paid |= journal.new_calls > checks or (config.limits.capped and table.history.lost != lost)
 
     async def baselines_and_probes(table: _Table) -> None:
         await examine_baselines(config, task, folder, table.arena.transcript)
@@ -149,6 +153,6 @@ def play(folder: RunFolder, plan: Plan, due: Phases, opened: Opened, progress: P
         except CapError as error:
             raise RunStoppedError(str(error), folder.path, at_cap=True) from None
         except EndpointError as error:
-            if calls_made:
+            if paid:
                 raise RunStoppedError(str(error), folder.path) from error.__cause__
             raise
