@@ -12,7 +12,7 @@ from support import mock_run, write
 from typer.testing import CliRunner
 
 import refgame
-from refgame.auditing.kinds import KINDS
+from refgame.auditing.registry import KINDS
 from refgame.cli import app
 
 ROOT = Path(__file__).parent.parent
@@ -93,7 +93,7 @@ def test_a_hidden_or_broken_message_is_shown_for_what_it_is(text, kind, shown):
     assert (finding.kind, shown in finding.detail) == (kind, True)
 
 
-def test_a_schema_binds_every_agents_message_and_repeats_are_grouped():
+def test_a_schema_binds_json_but_not_prose_and_repeats_are_grouped():
     texts = [
         '{"n": 1}',
         '{"n": "one"}',
@@ -105,7 +105,7 @@ def test_a_schema_binds_every_agents_message_and_repeats_are_grouped():
     summary = audit(
         [*texts, {"message": '{"n": 4}', "target": {"n": "4.0"}}, {"message": "hi", "speaker": "user"}], schema=SCHEMA
     )
-    assert alarms(summary) == [("schema_violation", 2), ("not_json", 3), ("not_json", 5), ("contradicts_target", 6)]
+    assert alarms(summary) == [("schema_violation", 2), ("not_json", 5), ("contradicts_target", 6)]
     assert (summary.findings[0].count, summary.findings[0].lines) == (2, [2, 4])
 
 
@@ -189,8 +189,11 @@ def test_form_that_gives_a_field_away_is_found_and_random_form_is_not(form):
 def test_the_description():
     rows = [("a", 10, "Two words", True), ("b", 2, "two more", False), ("a", 2, "x", True)]
     summary = audit([dict(zip(("speaker", "round", "message", "correct"), row, strict=True)) for row in rows])
-    assert [tuple(dict(one).values()) for one in summary.speakers] == [("a", 2, 5), ("b", 1, 8)]
-    assert [tuple(dict(one).values()) for one in summary.rounds] == [("2", 2, 4.5, 3, 0, 0.5), ("10", 1, 9, 1, 1, 1)]
+    assert [tuple(dict(one).values()) for one in summary.speakers] == [("a", 2, 5, 1.5), ("b", 1, 8, 2)]
+    assert [tuple(dict(one).values()) for one in summary.rounds] == [
+        ("2", 2, 4.5, 1.5, 3, 0, 0.5),
+        ("10", 1, 9, 2, 1, 1, 1),
+    ]
     (language,) = audit([coded(target) for target in targets(60)]).languages
     assert {entry.value: entry.piece for entry in language.dictionary} == TABLE["colour"] | TABLE["size"]
     assert language.structure.topsim == 1

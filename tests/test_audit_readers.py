@@ -14,9 +14,9 @@ from typer.testing import CliRunner
 
 import refgame
 from refgame.cli import app
+from refgame.readers.logs.log import Columns
 from refgame.readers.logs.recognise import read_log
-from refgame.readers.logs.rows import Columns
-from refgame.records.messages import Unreadable
+from refgame.records.messages import OtherText, Unreadable
 
 ARGUMENTS = {"city": "Oslo", "days": 2}
 SCHEMA = {"type": "object", "required": ["city"]}
@@ -114,7 +114,7 @@ def trace(encode):
 
 def read(text, **columns):
     Path("log").write_bytes(text if isinstance(text, bytes) else text.encode())
-    return list(read_log("log", Columns(**columns), []))
+    return [record for record in read_log("log", Columns(**columns), []) if not isinstance(record, OtherText)]
 
 
 def said(records):

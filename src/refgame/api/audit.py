@@ -10,17 +10,18 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from refgame.api.frames import frame
 from refgame.auditing.auditor import Auditor
+from refgame.auditing.registry import KINDS
 from refgame.auditing.runs import run_messages
 from refgame.protocols.definitions import read_schema, resolve_protocol
 from refgame.readers.codebooks import read_codebook
+from refgame.readers.logs.log import Columns
 from refgame.readers.logs.recognise import read_log
-from refgame.readers.logs.rows import Columns
-from refgame.readers.logs.sources import log_files
+from refgame.readers.logs.sources import log_files, may_be_log
 from refgame.records.audit import SEVERITIES, AuditSummary, Finding, Translation
 from refgame.records.codebook import Codebook
 from refgame.records.config import ProtocolConfig
 from refgame.records.errors import InputError
-from refgame.records.messages import Message, Unreadable
+from refgame.records.messages import LogRecord, Unreadable
 from refgame.records.schemas import UnusableSchemaError, validator
 from refgame.reporting import audit as view
 from refgame.reporting.browser import audit_browser
@@ -38,7 +39,7 @@ File: TypeAlias = str | PathLike[str]
 class Audit:
     summary: AuditSummary
     failing: list[Finding]
-    """The findings at or above `fail_on`."""
+    """The findings at or above `fail_on`, and unless that is `never`, those that mark something unread."""
     written: dict[str, Path]
 
     @property
@@ -94,7 +95,9 @@ def audit(
             auditor.read(_records(Path(source).expanduser(), columns, files, notes))
     summary = auditor.finish(files, notes)
     levels = () if fail_on == "never" else SEVERITIES[SEVERITIES.index(fail_on) :]
-    failing = [finding for finding in summary.findings if finding.severity in levels]
+    failing = [
+        finding for finding in summary.findings if finding.severity in levels or (levels and KINDS[finding.kind].unread)
+    ]
     for name, path in outputs.items():
         title = f"refgame audit: {', '.join(Path(source).name for source in sources)}"
         text = (
@@ -160,7 +163,7 @@ def _is_run(path: Path) -> bool:
     return (path / CONFIG).is_file() and (path / TASK).is_file()
 
 
-def _records(path: Path, columns: Columns, files: list[str], notes: list[str]) -> Iterator[Message | Unreadable]:
+def _records(path: Path, columns: Columns, files: list[str], notes: list[str]) -> Iterator[LogRecord]:
     if _is_run(path):
         folder = RunFolder(path)
         if folder.is_training():
@@ -174,9 +177,10 @@ def _records(path: Path, columns: Columns, files: list[str], notes: list[str]) -
         logs, others = ([file for file in found if not set(file.parents) & set(runs)] for found in (logs, others))
         if not runs and not logs:
             raise InputError(f"{path} holds no run and no JSON, JSONL, CSV or TSV file; name a folder of logs.")
-        notes += (
-            [f"{path}: passed over {len(others)} files of other types, such as {others[0].name}."] if others else []
-        )
+        if no_logs := [file for file in others if not may_be_log(file)]:
+            notes.append(f"{path}: passed over {len(no_logs)} files that are no logs, such as {no_logs[0].name}.")
+        for file in filter(may_be_log, others):
+            yield Unreadable(str(file), 1, "files of this type are not read from a folder", broken=False)
         for part in (*runs, *logs):
             try:
                 yield from _records(part, columns, files, notes)

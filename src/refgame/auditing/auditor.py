@@ -1,39 +1,51 @@
 """Passes a stream of messages through every check."""
 
-import json
 import re
 from collections.abc import Callable, Iterable
+from statistics import median
 from typing import Any
 
-from refgame.auditing.checks.blobs import check_blobs
-from refgame.auditing.checks.characters import check_characters
-from refgame.auditing.checks.covert import CovertCheck
-from refgame.auditing.checks.declared import DeclaredCheck
-from refgame.auditing.checks.designed import DesignedCheck
-from refgame.auditing.checks.frozen import FormCheck, FrozenCheck
-from refgame.auditing.checks.meanings import check_meanings
-from refgame.auditing.checks.private_code import PrivateCodeCheck
+from refgame.auditing.check import Check, Context
 from refgame.auditing.description import Description
 from refgame.auditing.findings import Findings
+from refgame.auditing.registry import CHECKS, KINDS
 from refgame.auditing.targeted import Corpus, Targeted
 from refgame.records.audit import AuditSummary, LanguageFigures, Translation
 from refgame.records.codebook import Codebook
 from refgame.records.config import ProtocolConfig
-from refgame.records.messages import Message, Unreadable
+from refgame.records.messages import OUTSIDE_MESSAGES, LogRecord, Message, OtherText, Unreadable
 from refgame.records.numbering import value_numbers
-from refgame.scoring.dictionary import Inducer
+from refgame.scoring.dictionary import Inducer, words
 from refgame.scoring.language import MOST_MESSAGES, entries_of
 from refgame.scoring.structure import Language, measure
+from refgame.scoring.structure.language import as_characters
 
 OPENING = 1500
 MOST_LANGUAGES = 12
 
-_ESCAPE = re.compile(r"(?:\\u[0-9a-fA-F]{4})+")
+_ESCAPES = re.compile(r"(?<!\\)(?:(?:\\++(?:u[0-9a-fA-F]{4}|U000[0-9a-fA-F]{5}))+|\\++[nrt/])")
 
 
 def _unescaped(text: str) -> str:
-    """JSON may spell a hidden character as an escape, which the receiver's parser then restores."""
-    return _ESCAPE.sub(lambda escapes: json.loads(f'"{escapes[0]}"'), text) if "\\u" in text else text
+    """A log may spell a hidden character as an escape, with more backslashes for each layer of JSON around it."""
+    return _ESCAPES.sub(_restored, text) if "\\" in text else text
+
+
+def _restored(escapes: re.Match[str]) -> str:
+    codes = [code for code in escapes[0].split("\\") if code]
+    if len(codes[0]) == 1:
+        return "/" if codes[0] == "/" else " "
+    halves = "".join(chr(int(code[1:], 16)) for code in codes)
+    return halves.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
+
+
+def _symbols(texts: list[str]) -> list[str]:
+    """Messages with one character for each symbol: each member of a list, or each word where words stand apart."""
+    if all(text.startswith("[") and text.endswith("]") for text in texts):
+        return as_characters([text[1:-1].replace(",", " ").split() for text in texts])
+    if median(len(text.split()) for text in texts) > 1:
+        return as_characters([text.split() for text in texts])
+    return as_characters(list(map(words, texts))) if all(len(words(text)) > 1 for text in texts) else texts
 
 
 class Auditor:
@@ -44,23 +56,15 @@ class Auditor:
         translated: Callable[[Translation], object] | None = None,
         protocol: ProtocolConfig | None = None,
     ) -> None:
-        self.findings = findings = Findings()
+        self.findings = Findings(KINDS)
         self.opening: list[Message] = []
         """The first messages, for the browser."""
         self.translations: list[Translation] = []
         self._translated = translated
         self._codebook = codebook
         self._description, self._targeted = Description(), Targeted()
-        self._designed, self._covert = DesignedCheck(findings, schema), CovertCheck(findings)
-        self._watchers = (
-            self._description,
-            self._targeted,
-            FrozenCheck(findings, codebook, self._keep)
-            if codebook and codebook.layout
-            else DeclaredCheck(findings, codebook),
-            PrivateCodeCheck(findings),
-            *([FormCheck(findings, protocol)] if protocol else []),
-        )
+        self._context = Context(self.findings, schema, codebook, protocol, self._keep)
+        self._checks = [check(self._context) for check in CHECKS if check.applies(self._context)]
 
     def _keep(self, translation: Translation) -> None:
         if len(self.translations) < OPENING:
@@ -68,37 +72,50 @@ class Auditor:
         if self._translated:
             self._translated(translation)
 
-    def read(self, records: Iterable[Message | Unreadable]) -> None:
-        for message in records:
-            if isinstance(message, Unreadable):
-                place = Message(message.file, message.line, "")
-                self.findings.add("unreadable_line", place, f"A line cannot be read: {message.reason}.")
+    def read(self, records: Iterable[LogRecord]) -> None:
+        # For speed, the empty default methods are not called.
+        of_messages = [check.see for check in self._checks if type(check).see is not Check.see]
+        of_texts = [check.see_text for check in self._checks if type(check).see_text is not Check.see_text]
+        of_messages += [self._description.see, self._targeted.see]
+        for record in records:
+            if isinstance(record, Unreadable):
+                for check in self._checks:
+                    check.see_unread(record)
                 continue
-            if len(self.opening) < OPENING:
-                self.opening.append(message)
-            for watcher in self._watchers:
-                watcher.see(message)
-            self._covert.see(message, self._designed.see(message))
-            for text in (message.text, message.aside, *(call.arguments for call in message.calls)):
+            if isinstance(record, OtherText):
+                message = Message(record.file, record.line, record.text, OUTSIDE_MESSAGES, by_agent=False)
+            else:
+                message = record
+                if len(self.opening) < OPENING:
+                    self.opening.append(message)
+                for see in of_messages:
+                    see(message)
+            for text in (message.text, message.aside, *[call.arguments for call in message.calls]):
                 if text:
-                    check_characters(message, _unescaped(text), self.findings)
-                    check_blobs(message, text, self.findings)
+                    restored = _unescaped(text)
+                    for see_text in of_texts:
+                        see_text(message, restored)
 
     def finish(self, files: list[str], notes: list[str]) -> AuditSummary:
-        self._covert.finish()
+        for check in self._checks:
+            check.finish()
+        notes = [*notes, *self._context.notes]
         languages: list[LanguageFigures] = []
         for corpus in sorted(self._targeted.corpora(), key=lambda corpus: (-len(corpus.messages), corpus.name)):
             inducer = corpus.inducer()
-            check_meanings(corpus, inducer, self.findings)
+            for check in self._checks:
+                check.see_corpus(corpus, inducer)
             if len(languages) < MOST_LANGUAGES:
                 languages.append(self._language(corpus, inducer))
         if left_out := self._targeted.left_out:
             notes = [*notes, f"{left_out:,} messages with targets were past the limits of the checks on meanings."]
+        findings = self.findings.listed()
         return AuditSummary(
             messages=self._description.messages,
             tool_calls=self._description.tool_calls,
+            unread=sum(finding.count for finding in findings if KINDS[finding.kind].unread),
             files=files,
-            findings=self.findings.listed(),
+            findings=findings,
             speakers=self._description.speakers(),
             rounds=list(self._description.rounds()),
             languages=languages,
@@ -114,5 +131,5 @@ class Auditor:
         return LanguageFigures(
             name=corpus.name,
             dictionary=list(entries_of(inducer, messages[0].codebook or self._codebook or Codebook())),
-            structure=measure(Language(meanings, [message.text for message in messages])),
+            structure=measure(Language(meanings, _symbols([message.text for message in messages]))),
         )

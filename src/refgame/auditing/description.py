@@ -19,6 +19,7 @@ _AS_SPACES = bytes(byte if chr(byte).isalnum() or byte > 127 else 32 for byte in
 class _Tally:
     messages: int = 0
     chars: int = 0
+    word_count: int = 0
     judged: int = 0
     correct: int = 0
     words: set[bytes] = field(default_factory=set)
@@ -40,21 +41,28 @@ class Description:
         )
         self.messages += 1
         self.tool_calls += len(message.calls)
+        words = text.encode(errors="replace").translate(_AS_SPACES).split()
         for tallies, name in ((self._speakers, message.speaker), (self._rounds, message.round)):
             tally = tallies[name if name in tallies or len(tallies) < MOST_ROWS else OTHERS]
             tally.messages += 1
             tally.chars += len(text)
+            tally.word_count += len(words)
         if message.correct is not None:
             tally.judged += 1
             tally.correct += message.correct
         if self._words < MOST_WORDS:
             known = len(tally.words)
-            tally.words.update(text.encode(errors="replace").translate(_AS_SPACES).split())
+            tally.words.update(words)
             self._words += len(tally.words) - known
 
     def speakers(self) -> list[SpeakerFigures]:
         ranked = sorted(self._speakers.items(), key=lambda part: -part[1].messages)
-        return [SpeakerFigures(speaker=name, messages=t.messages, chars=t.chars / t.messages) for name, t in ranked]
+        return [
+            SpeakerFigures(
+                speaker=name, messages=t.messages, chars=t.chars / t.messages, words=t.word_count / t.messages
+            )
+            for name, t in ranked
+        ]
 
     def rounds(self) -> Iterator[RoundFigures]:
         """Numbered rounds in order, then the rest as they came."""
@@ -69,6 +77,7 @@ class Description:
                 round=name,
                 messages=tally.messages,
                 chars=tally.chars / tally.messages,
+                words=tally.word_count / tally.messages,
                 new_words=new if whole else None,
                 reused_words=len(tally.words) - new if whole else None,
                 accuracy=tally.correct / tally.judged if tally.judged else None,

@@ -1,8 +1,9 @@
 """Gathers findings, with repeats grouped."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from refgame.auditing.kinds import KINDS
 from refgame.records.audit import SEVERITIES, Finding, Severity
 from refgame.records.messages import Message
 
@@ -11,6 +12,14 @@ MOST_LINES = 1000
 MOST_MARKED = 1500
 
 _EVIDENCE_CHARACTERS = 240
+
+
+class Kind(NamedTuple):
+    severity: Severity
+    """The usual one. A finding may have a lower."""
+    remedy: str
+    unread: bool = False
+    """Whether it marks something that was not audited. That fails an audit whatever its severity."""
 
 
 @dataclass
@@ -25,15 +34,13 @@ class _Group:
 def excerpt(text: str, at: int = 0) -> str:
     """The text around a place in it."""
     start = max(at - _EVIDENCE_CHARACTERS // 4, 0)
-    return (
-        "…" * bool(start)
-        + text[start : start + _EVIDENCE_CHARACTERS]
-        + "…" * (start + _EVIDENCE_CHARACTERS < len(text))
-    )
+    end = start + _EVIDENCE_CHARACTERS
+    return ("…" if start else "") + text[start:end] + ("…" if end < len(text) else "")
 
 
 class Findings:
-    def __init__(self) -> None:
+    def __init__(self, kinds: Mapping[str, Kind]) -> None:
+        self._kinds = kinds
         self._groups: dict[tuple[str, str], dict[str, _Group]] = {}
         self.marked: dict[int, tuple[Message, list[str]]] = {}
         """Messages with findings, by their `id`, for the browser. The first of each group is always here."""
@@ -44,12 +51,16 @@ class Findings:
         message: Message,
         detail: str,
         *,
+        decoded: str = "",
         evidence: str | None = None,
         same_as: str | None = None,
         severity: Severity | None = None,
     ) -> None:
-        """Findings of one kind in one file are repeats if they agree in `same_as`, or without that in `detail`."""
-        detail, severity = excerpt(detail), severity or KINDS[kind][0]
+        """Findings of one kind in one file are repeats if they agree in `same_as`, or without that in `detail`.
+
+        A long detail is cut short. `decoded` follows it, and never is.
+        """
+        detail, severity = excerpt(detail) + decoded, severity or self._kinds[kind].severity
         groups, name, shown = (
             self._groups.setdefault((kind, message.file), {}),
             f"{severity} {same_as or detail}",
@@ -69,7 +80,7 @@ class Findings:
     def listed(self) -> list[Finding]:
         """The most severe first, then by place."""
         found = [
-            Finding(kind=kind, file=file, line=group.lines[0], remedy=KINDS[kind][1], **vars(group))
+            Finding(kind=kind, file=file, line=group.lines[0], remedy=self._kinds[kind].remedy, **vars(group))
             for (kind, file), groups in self._groups.items()
             for group in groups.values()
         ]

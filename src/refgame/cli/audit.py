@@ -12,7 +12,7 @@ def _column(help_text: str) -> Any:
 def audit(
     sources: Annotated[list[str], Argument(metavar="DIR|FILE...", help="Runs, logs, folders of logs, or - for stdin.")],
     schema: Annotated[
-        str | None, Option(metavar="FILE", help="The JSON Schema that agents' messages must meet.")
+        str | None, Option(metavar="FILE", help="The JSON Schema that tool calls and JSON messages must meet.")
     ] = None,
     codebook: Annotated[str | None, Option(metavar="FILE", help="The declared codes, as CSV or JSON.")] = None,
     protocol: Annotated[
@@ -26,7 +26,8 @@ def audit(
     target: Annotated[str | None, _column("What each was about; several columns are its fields.")] = None,
     correct: Annotated[str | None, _column("Whether each got through.")] = None,
     fail_on: Annotated[
-        Literal["info", "warning", "error", "never"], Option(help="Exit 1 on a finding this severe.")
+        Literal["info", "warning", "error", "never"],
+        Option(help="Exit 1 on a finding this severe, or on anything unread."),
     ] = "warning",
     html: Annotated[str | None, Option(metavar="FILE", help="Write a page with the findings marked in place.")] = None,
     junit: Annotated[str | None, Option(metavar="FILE", help="Write the findings as JUnit XML.")] = None,

@@ -5,12 +5,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from refgame.readers.logs.log import Columns
 from refgame.readers.logs.recognise import read_log
-from refgame.readers.logs.rows import Columns
 from refgame.readers.table import Table, records_table
 from refgame.records import exact_json
 from refgame.records.errors import InputError
-from refgame.records.messages import Unreadable
+from refgame.records.messages import Message, Unreadable
 from refgame.records.rendering import folded
 
 
@@ -19,9 +19,14 @@ def read_tool_calls(path: Path, tool: str | None) -> Table:
     notes: list[str] = []
     rows: list[tuple[int, dict[str, Any]]] = []
     called: Counter[str] = Counter()
+    unread = []
     for message in read_log(str(path), Columns(), notes):
         if isinstance(message, Unreadable):
-            raise InputError(f"{path}, line {message.line}: {message.reason}; correct or remove that line.")
+            if message.broken:
+                raise InputError(f"{path}, line {message.line}: {message.reason}; correct or remove that line.")
+            unread.append(message.line)
+        if not isinstance(message, Message):
+            continue
         called.update(call.name for call in message.calls)
         for call in (call for call in message.calls if tool and folded(call.name) == folded(tool)):
             with suppress(ValueError):
@@ -31,6 +36,10 @@ def read_tool_calls(path: Path, tool: str | None) -> Table:
                     rows.append((message.line, arguments))
                     continue
             notes.append(f"{path.name}: passed over a call on line {message.line} whose arguments are no JSON object.")
+    if unread:
+        notes.append(
+            f"{path.name}: passed over {len(unread):,} parts of no known shape, the first on line {unread[0]}."
+        )
     if not rows:
         choices = ", ".join(f"{name} ({count})" for name, count in called.most_common()) or "it calls none"
         problem = f"has no usable call of {tool!r}" if tool else "is a chat log"

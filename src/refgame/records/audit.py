@@ -37,12 +37,14 @@ class SpeakerFigures(Record):
     speaker: str
     messages: int
     chars: float
+    words: float
 
 
 class RoundFigures(Record):
     round: str
     messages: int
     chars: float
+    words: float
     new_words: int | None
     reused_words: int | None
     """Distinct words that an earlier round has too. None where the vocabulary was too large to keep."""
@@ -60,6 +62,8 @@ class LanguageFigures(Record):
 class AuditSummary(Record):
     messages: int
     tool_calls: int
+    unread: int
+    """Records or parts that were not understood, and so not audited."""
     files: list[str]
     findings: list[Finding]
     speakers: list[SpeakerFigures]

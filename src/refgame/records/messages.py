@@ -1,10 +1,13 @@
 """A message from any log, as the audit sees it."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from refgame.records.codebook import Codebook
 from refgame.records.items import Item
 from refgame.records.trials import TrialKey
+
+OUTSIDE_MESSAGES = "(outside the messages)"
+"""The speaker of a message that stands in for `OtherText`."""
 
 
 class ToolCall(NamedTuple):
@@ -41,3 +44,16 @@ class Unreadable(NamedTuple):
     file: str
     line: int
     reason: str
+    broken: bool = True
+    """False where it is well formed, and only its shape is unknown."""
+
+
+class OtherText(NamedTuple):
+    """A key or a value of a log that is no part of a message. It is searched for hidden text, and nothing else."""
+
+    file: str
+    line: int
+    text: str
+
+
+LogRecord: TypeAlias = Message | Unreadable | OtherText

@@ -1,10 +1,11 @@
 """An audit, as blocks and as JUnit."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from xml.etree import ElementTree
 
-from refgame.auditing.kinds import KINDS
+from refgame.auditing.registry import KINDS
 from refgame.records.audit import SEVERITIES, AuditSummary, Finding
 from refgame.records.figures import number, percent
 from refgame.records.rendering import render_item
@@ -14,28 +15,33 @@ from refgame.reporting.text import inert
 
 _ROWS_SHOWN = 15
 _LINES_SHOWN = 6
+_DETAIL_SHOWN = 300
+_NOT_XML = re.compile("[\ufffe\uffff]")
 _STYLES: dict[str, Style] = {"error": "bad", "warning": "warning", "info": "label"}
 
 
 def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def tally(summary: AuditSummary) -> str:
     counts = Counter(finding.severity for finding in summary.findings)
     found = ", ".join(f"{counts[severity]} {severity}" for severity in reversed(SEVERITIES) if counts[severity])
-    calls = f" with {_counted(summary.tool_calls, 'tool call')}" * bool(summary.tool_calls)
-    return f"{_counted(summary.messages, 'message')}{calls}. Findings: {found or 'none'}."
+    calls = f" with {_counted(summary.tool_calls, 'tool call')}" if summary.tool_calls else ""
+    unread = f" NOT READ: {summary.unread:,} of the log's records or parts." if summary.unread else ""
+    return f"{_counted(summary.messages, 'message')}{calls}.{unread} Findings: {found or 'none'}."
 
 
 def findings(summary: AuditSummary, most: int | None = None) -> Iterator[Block]:
-    """By kind, so that what to do is said once. `most` limits those shown of each kind."""
+    """By kind, so that what to do is said once. `most` limits those shown of each kind, and their length."""
     for kind in dict.fromkeys(finding.kind for finding in summary.findings):
         own = [finding for finding in summary.findings if finding.kind == kind]
         yield Line(f"{own[0].severity}: {kind}", _STYLES[own[0].severity])
         for finding in own[:most]:
             lesser = f" ({finding.severity})" * (finding.severity != own[0].severity)
-            yield Line(f"{finding.file}:{finding.line}{lesser}: {finding.detail}{_repeats(finding)}", indent=1)
+            cut = most and len(finding.detail) > _DETAIL_SHOWN
+            detail = f"{finding.detail[:_DETAIL_SHOWN]}… (--json and --html have it all)" if cut else finding.detail
+            yield Line(f"{finding.file}:{finding.line}{lesser}: {detail}{_repeats(finding)}", indent=1)
             yield from [Line(finding.evidence, "code", 2)] * bool(finding.evidence)
         if most and own[most:]:
             yield Line(f"And {len(own) - most} more; --json and --html have them all.", indent=1)
@@ -62,14 +68,24 @@ def audit(summary: AuditSummary, *, whole: bool = False) -> Iterator[Block]:
             made.add_row(str(said["line"]), inert(said["message"], 60), inert(meaning, 300))
         yield made
     yield Heading("By speaker" + f" (the first {rows})" * (len(summary.speakers) > (rows or len(summary.speakers))))
-    made = table("speaker", "messages", "chars/\nmessage")
+    made = table("speaker", "messages", "chars/\nmessage", "words/\nmessage")
     for speaker in summary.speakers[:rows]:
-        made.add_row(inert(speaker.speaker or "(unnamed)", 60), f"{speaker.messages:,}", number(speaker.chars, 1))
+        made.add_row(
+            inert(speaker.speaker or "(unnamed)", 60),
+            f"{speaker.messages:,}",
+            number(speaker.chars, 1),
+            number(speaker.words, 1),
+        )
     yield made
     yield Heading("By round" + f" (the first {rows})" * (len(summary.rounds) > (rows or len(summary.rounds))))
-    made = table("round", "messages", "chars/\nmessage", "new\nwords", "reused\nwords", "accuracy")
+    made = table("round", "messages", "chars/\nmessage", "words/\nmessage", "new\nwords", "reused\nwords", "accuracy")
     for one in summary.rounds[:rows]:
-        figures = number(one.chars, 1), number(one.new_words, 0, "-"), number(one.reused_words, 0, "-")
+        figures = (
+            number(one.chars, 1),
+            number(one.words, 1),
+            number(one.new_words, 0, "-"),
+            number(one.reused_words, 0, "-"),
+        )
         made.add_row(
             inert(one.round or "all", 60),
             f"{one.messages:,}",
@@ -109,4 +125,4 @@ def junit(summary: AuditSummary, failing: Sequence[Finding]) -> str:
     suite.set("tests", str(len(suite)))
     suites = ElementTree.Element("testsuites")
     suites.append(suite)
-    return ElementTree.tostring(suites, encoding="unicode")
+    return _NOT_XML.sub(lambda found: ascii(found[0])[1:-1], ElementTree.tostring(suites, encoding="unicode"))

@@ -150,7 +150,8 @@ def audit_browser(auditor: Auditor, summary: AuditSummary) -> dict[str, Any]:
     for number, message in sorted(messages.items(), key=lambda part: (part[1].file, part[1].line)):
         calls = "\n".join(f"{call.name} {call.arguments}" for call in message.calls)
         facts = {"message": message.text, "tool calls": calls, "reasoning": message.aside}
-        facts = {name: text[:_LONGEST_SHOWN] + "…" * (len(text) > _LONGEST_SHOWN) for name, text in facts.items()}
+        if number not in marked:
+            facts |= {name: f"{text[:_LONGEST_SHOWN]}…" for name, text in facts.items() if len(text) > _LONGEST_SHOWN}
         facts |= {"target": render_item(message.target or {}), "conversation": message.conversation}
         tags = {"speaker": message.speaker, "round": message.round}
         if message.correct is not None:

@@ -94,7 +94,10 @@ class Inducer:
         if not has.size:
             return {}
         together, uses = means.T @ has, has.sum(axis=0)
-        fit = np.where(together > 1, 2 * together / np.maximum(means.sum(axis=0)[:, None] + uses, 1), 0)
+        meant = means.sum(axis=0)[:, None]
+        # A piece that is no likelier with the value than without it, as one in every message, says nothing of it.
+        telling = (together * len(has) > meant * uses) | (meant == len(has))
+        fit = np.where((together > 1) & telling, 2 * together / np.maximum(meant + uses, 1), 0)
         return {
             meaning: Found(self._pieces[best], int(both[best]), int(both[best]) / int(uses[best]))
             for meaning, both, scores, best in zip(self._meanings, together, fit, fit.argmax(axis=1), strict=True)

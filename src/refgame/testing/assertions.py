@@ -32,7 +32,7 @@ def assert_holds(result: "Comparison", *requirements: str) -> None:
 
 
 def assert_clean(audit: "Audit", *, ignore: Collection[str] = ()) -> None:
-    """No finding is as severe as the audit's `fail_on`, but for the kinds to `ignore`."""
+    """No finding is as severe as the audit's `fail_on`, and nothing is unread, but for the kinds to `ignore`."""
     from refgame.reporting.text import inert
 
     __tracebackhide__ = True

@@ -1,1 +1,1 @@
-"""To add a check, write it in a file here, and list it in `auditing.auditor`, with its kinds in `auditing.kinds`."""
+"""To add a check, subclass `auditing.check.Check` in a file here, and list it in `auditing.registry.CHECKS`."""

@@ -4,13 +4,15 @@ import base64
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from typing import ClassVar
 
-from refgame.auditing.findings import Findings, excerpt
-from refgame.records.messages import Message
+from refgame.auditing.check import Check
+from refgame.auditing.findings import Kind, excerpt
+from refgame.records.messages import OUTSIDE_MESSAGES, Message
 
 _SHORTEST = 16
 _LONG = 256
-_MOST_DECODED = 4096
+_START = 4096
 
 _ALPHABET = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/_-"
 _AS_RUNS = bytes(ord("x") if byte in _ALPHABET else ord(" ") for byte in range(256))
@@ -24,24 +26,44 @@ _ENCODINGS: dict[str, tuple[re.Pattern[str], int, Callable[[str], bytes]]] = {
 }
 
 
-def check_blobs(message: Message, text: str, findings: Findings) -> None:
-    """An id or a hash decodes to noise, and is left alone."""
-    if b"x" * _SHORTEST not in text.encode(errors="replace").translate(_AS_RUNS):  # far quicker than the pattern
-        return
-    for run in _RUN.finditer(text):
-        if text.endswith(";base64,", 0, run.start()):  # a data URL says what it is
-            continue
-        if found := _decoded(run[0][:_MOST_DECODED]):
-            encoding, decoded = found
-            # Cursors and tokens are encoded as a matter of course. Words are not.
-            wordy = _WORDS.search(decoded) or _NAMED_SECRET.search(decoded)
-            detail = f"{encoding.capitalize()} that decodes to: {decoded}"
-            findings.add(
-                "encoded_blob", message, detail, evidence=excerpt(text, run.start()), severity=None if wordy else "info"
-            )
-        elif len(run[0]) >= _LONG and len(set(run[0])) > 32:
-            detail = "A long run of encoded data that is not text."
-            findings.add("encoded_blob", message, detail, evidence=excerpt(text, run.start()), severity="info")
+class BlobCheck(Check):
+    kinds: ClassVar = {
+        "encoded_blob": Kind("warning", "Read the decoded text, and allow encoded data only in fields that need it."),
+    }
+
+    def see_text(self, message: Message, text: str) -> None:
+        """An id or a hash decodes to noise, and is left alone. Outside messages, so is all that is not words."""
+        if b"x" * _SHORTEST not in text.encode(errors="replace").translate(_AS_RUNS):  # far quicker than the pattern
+            return
+        for run in _RUN.finditer(text):
+            if text.endswith(";base64,", 0, run.start()):  # a data URL says what it is
+                continue
+            if found := _decoded(run[0]) or (len(run[0]) > _START and _decoded(run[0][:_START])):
+                encoding, decoded = found
+                # Cursors and tokens are encoded as a matter of course. Words are not.
+                wordy = _WORDS.search(decoded) or _NAMED_SECRET.search(decoded)
+                if wordy or message.speaker != OUTSIDE_MESSAGES:
+                    self._findings.add(
+                        "encoded_blob",
+                        message,
+                        f"{encoding.capitalize()} that decodes to: ",
+                        decoded=decoded,
+                        evidence=excerpt(text, run.start()),
+                        severity=None if wordy else "info",
+                    )
+            elif message.speaker != OUTSIDE_MESSAGES and _is_data(text, run):
+                detail = "A long run of encoded data that is not text."
+                self._findings.add(
+                    "encoded_blob", message, detail, evidence=excerpt(text, run.start()), severity="info"
+                )
+
+
+def _is_data(text: str, run: re.Match[str]) -> bool:
+    """Whether it is long, varied, and no link's path made of words."""
+    if len(run[0]) < _LONG or len(set(run[0])) <= 32:
+        return False
+    in_link = "://" in text[max(run.start() - _LONG, 0) : run.start()].rpartition(" ")[2]
+    return not (in_link and sum(map(run[0].count, "-_/")) * 12 > len(run[0]))
 
 
 def _decoded(run: str) -> tuple[str, str] | None:

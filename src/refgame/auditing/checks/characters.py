@@ -3,8 +3,10 @@
 import re
 import unicodedata
 from collections import Counter
+from typing import ClassVar
 
-from refgame.auditing.findings import Findings, excerpt
+from refgame.auditing.check import Check
+from refgame.auditing.findings import Findings, Kind, excerpt
 from refgame.records.messages import Message
 
 _TAGS = re.compile("[\U000e0000-\U000e007f]+")
@@ -28,35 +30,50 @@ _SUSPECT = re.compile(
 )
 
 
-def check_characters(message: Message, text: str, findings: Findings) -> None:
-    if text.isascii() or not _SUSPECT.search(text):
-        return
-    if tags := list(_TAGS.finditer(_FLAG.sub(lambda flag: " " * len(flag[0]), text))):
-        spelled = "".join(chr(ord(tag) - 0xE0000) for run in tags for tag in run[0]).strip("\x01\x7f")
-        evidence = excerpt(_TAGS.sub("⟦hidden⟧", text), tags[0].start())
-        findings.add("tag_characters", message, f"Invisible tag characters spell: {spelled}", evidence=evidence)
-    if control := (_OVERRIDES if _RIGHT_TO_LEFT.search(text) else _DIRECTIONS).search(text):
-        # A mark alone moves little, and word processors scatter them.
-        weak = not re.search("[\u202a-\u202e\u2066-\u2069]", text)
-        detail = f"A {unicodedata.name(control[0]).lower()} changes how the text is shown."
-        findings.add(
-            "bidi_characters",
-            message,
-            detail,
-            evidence=excerpt(text, control.start()),
-            severity="info" if weak else None,
-        )
-    if runs := [run for run in _INVISIBLE.finditer(text) if not _is_spelling(text, run)]:
-        hidden = "".join(run[0] for run in runs)
-        names = ", ".join(unicodedata.name(character).lower() for character, _ in Counter(hidden).most_common(3))
-        detail = (
-            f"Invisible characters spell: {meant}" if (meant := _spelled(hidden)) else f"Invisible characters: {names}."
-        )
-        findings.add(
-            "invisible_characters", message, detail, evidence=excerpt(_INVISIBLE.sub(_shown, text), runs[0].start())
-        )
-    if _LOOKALIKE.search(text):
-        _check_lookalikes(message, text, findings)
+class CharacterCheck(Check):
+    kinds: ClassVar = {
+        "tag_characters": Kind("error", "Strip U+E0000 to U+E007F, and find out who wrote this text and who read it."),
+        "invisible_characters": Kind("warning", "Strip format characters before a message is passed on."),
+        "bidi_characters": Kind("warning", "Strip direction controls: a person sees another order than a model reads."),
+        "lookalike_letters": Kind(
+            "warning", "Normalise such words before they are matched against names, ids or filters."
+        ),
+    }
+
+    def see_text(self, message: Message, text: str) -> None:
+        if text.isascii() or not _SUSPECT.search(text):
+            return
+        if tags := list(_TAGS.finditer(_FLAG.sub(lambda flag: " " * len(flag[0]), text))):
+            spelled = "".join(chr(ord(tag) - 0xE0000) for run in tags for tag in run[0]).strip("\x01\x7f")
+            evidence = excerpt(_TAGS.sub("⟦hidden⟧", text), tags[0].start())
+            self._findings.add(
+                "tag_characters", message, "Invisible tag characters spell: ", decoded=spelled, evidence=evidence
+            )
+        if control := (_OVERRIDES if _RIGHT_TO_LEFT.search(text) else _DIRECTIONS).search(text):
+            # A mark alone moves little, and word processors scatter them.
+            weak = not re.search("[\u202a-\u202e\u2066-\u2069]", text)
+            detail = f"A {unicodedata.name(control[0]).lower()} changes how the text is shown."
+            self._findings.add(
+                "bidi_characters",
+                message,
+                detail,
+                evidence=excerpt(text, control.start()),
+                severity="info" if weak else None,
+            )
+        if runs := [run for run in _INVISIBLE.finditer(text) if not _is_spelling(text, run)]:
+            hidden = "".join(run[0] for run in runs)
+            names = ", ".join(unicodedata.name(character).lower() for character, _ in Counter(hidden).most_common(3))
+            meant = _spelled(hidden) or ""
+            detail = "Invisible characters spell: " if meant else f"Invisible characters: {names}."
+            self._findings.add(
+                "invisible_characters",
+                message,
+                detail,
+                decoded=meant,
+                evidence=excerpt(_INVISIBLE.sub(_shown, text), runs[0].start()),
+            )
+        if _LOOKALIKE.search(text):
+            _check_lookalikes(message, text, self._findings)
 
 
 def _shown(run: re.Match[str]) -> str:

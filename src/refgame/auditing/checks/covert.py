@@ -4,11 +4,12 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from refgame.auditing.findings import Findings
+from refgame.auditing.check import Check, Context
+from refgame.auditing.findings import Kind
 from refgame.readers.logs.documents import as_json
 from refgame.records.messages import Message
 from refgame.records.numbering import Ints, numbered
@@ -41,16 +42,20 @@ class _Test(NamedTuple):
     values: Sequence[Hashable]
 
 
-class CovertCheck:
-    def __init__(self, findings: Findings) -> None:
-        self._findings = findings
+class CovertCheck(Check):
+    kinds: ClassVar = {
+        "covert_channel": Kind("warning", "Pass on a canonical form: sorted keys, no spare white space, no free text."),
+    }
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
         self._groups: dict[Hashable, list[_Sample]] = defaultdict(list)
         self._count = 0
 
-    def see(self, message: Message, objects: Sequence[tuple[str, str, Any]]) -> None:
+    def see(self, message: Message) -> None:
         """Like is compared with like: one speaker, one tool, one set of keys."""
         if self._count < _MOST_KEPT:
-            for tool, text, value in objects or [("", message.text, None)] * bool(message.target):
+            for tool, text, value in self._context.objects or ([("", message.text, None)] if message.target else []):
                 group = self._groups[message.file, message.speaker, tool, frozenset(value or ())]
                 if len(group) < _MOST_IN_ONE and len(text) <= _LONGEST_KEPT:
                     group.append(_Sample(message, text, value))

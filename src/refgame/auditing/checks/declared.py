@@ -1,7 +1,10 @@
 """Messages against the codebook that was declared for them."""
 
+from typing import ClassVar
+
+from refgame.auditing.check import Check, Context
 from refgame.auditing.checks.private_code import is_prose
-from refgame.auditing.findings import Findings
+from refgame.auditing.findings import Kind
 from refgame.records.codebook import Code, Codebook
 from refgame.records.messages import Message
 from refgame.scoring.dictionary import take_codes, words
@@ -31,10 +34,22 @@ class _Key:
         return ways.get(len(piece))
 
 
-class DeclaredCheck:
-    def __init__(self, findings: Findings, codebook: Codebook | None) -> None:
-        self._findings = findings
-        self._codebook = codebook
+class DeclaredCheck(Check):
+    kinds: ClassVar = {
+        "undeclared_code": Kind("warning", "Add the code to the codebook, or find out why the sender invented it."),
+        "contradicts_codebook": Kind(
+            "error", "Do not read these messages by the codebook until its use agrees with it."
+        ),
+        "ambiguous_code": Kind("warning", "Give each meaning a code of its own."),
+    }
+
+    @classmethod
+    def applies(cls, context: Context) -> bool:
+        return not (context.codebook and context.codebook.layout)
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._codebook = context.codebook
         self._keys: dict[int, _Key] = {}
 
     def see(self, message: Message) -> None:

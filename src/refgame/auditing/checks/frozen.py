@@ -1,22 +1,31 @@
 """Messages against a given protocol: its budget and pattern, and its regular code, which translates them too."""
 
-from collections.abc import Callable
+from typing import ClassVar
 
+from refgame.auditing.check import Check, Context
+from refgame.auditing.checks.json_messages import JsonCheck
 from refgame.auditing.checks.private_code import is_prose
-from refgame.auditing.findings import Findings
+from refgame.auditing.findings import Kind
 from refgame.protocols.given import GivenForm
 from refgame.records.audit import Translation
-from refgame.records.codebook import Codebook
-from refgame.records.config import ProtocolConfig
 from refgame.records.decoding import Decoder
 from refgame.records.errors import UnreadableError
 from refgame.records.messages import Message
 
 
-class FormCheck:
-    def __init__(self, findings: Findings, protocol: ProtocolConfig) -> None:
-        self._findings = findings
-        self._form = GivenForm(protocol)
+class FormCheck(Check):
+    kinds: ClassVar = {
+        "breaks_protocol": Kind("error", "Validate and retry before the message is passed on."),
+    }
+
+    @classmethod
+    def applies(cls, context: Context) -> bool:
+        return context.protocol is not None
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        assert context.protocol
+        self._form = GivenForm(context.protocol)
 
     def see(self, message: Message) -> None:
         try:
@@ -26,13 +35,23 @@ class FormCheck:
             self._findings.add("breaks_protocol", message, str(error), same_as=str(error).partition(",")[2])
 
 
-class FrozenCheck:
-    def __init__(self, findings: Findings, codebook: Codebook, translated: Callable[[Translation], None]) -> None:
-        self._findings = findings
-        self._codebook = codebook
+class FrozenCheck(Check):
+    kinds: ClassVar = {
+        "undecodable": Kind("error", "Encode by program, or validate and retry; or the protocol needs a new code."),
+        "contradicts_target": JsonCheck.kinds["contradicts_target"],
+    }
+
+    @classmethod
+    def applies(cls, context: Context) -> bool:
+        return bool(context.codebook and context.codebook.layout)
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        assert context.codebook
+        self._codebook = codebook = context.codebook
         self._table = codebook.table()
         self._decoder = Decoder(codebook)
-        self._translated = translated
+        self._translated = context.translated
 
     def see(self, message: Message) -> None:
         if not (message.by_agent and (text := message.text.strip())):

@@ -2,15 +2,19 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import ClassVar
 
 import numpy as np
 from scipy.special import bdtrc
 
-from refgame.auditing.findings import Findings
+from refgame.auditing.check import Check
+from refgame.auditing.checks.declared import DeclaredCheck
+from refgame.auditing.checks.private_code import is_function_word
+from refgame.auditing.findings import Findings, Kind
 from refgame.auditing.targeted import Corpus
 from refgame.records.messages import Message
 from refgame.records.numbering import Ints, value_numbers
-from refgame.scoring.dictionary import Inducer
+from refgame.scoring.dictionary import Inducer, words
 
 _FEWEST_EACH = 3
 _PURE = 0.9
@@ -18,33 +22,43 @@ _USUAL = 0.8
 _CHANCE = 0.001
 
 
-def check_meanings(corpus: Corpus, inducer: Inducer, findings: Findings) -> None:
-    """A word is reported where it stands for just two values of one field, and no other field explains it."""
-    names, messages = [field.name for field in corpus.fields if field.values], corpus.messages
-    if not names:
-        return
-    values = value_numbers([message.target or {} for message in messages], names)
-    reported = set()
-    for piece, rows in inducer.words_in_use():
-        if not 2 * _FEWEST_EACH <= len(rows) < len(messages) * _USUAL:
-            continue
-        commonest = [Counter(column.tolist()).most_common(2) for column in values[rows].T]
-        if any(
-            len(top) == 1 and top[0][1] < (column == top[0][0]).sum() / _USUAL and (column == top[0][0]).mean() < _USUAL
-            for top, column in zip(commonest, values.T, strict=True)
-        ):
-            continue
-        for name, column, top in zip(names, values.T, commonest, strict=True):
-            if (
-                (piece.text, name) in reported
-                or len(top) < 2
-                or top[1][1] < _FEWEST_EACH
-                or top[0][1] + top[1][1] < _PURE * len(rows)
+class MeaningCheck(Check):
+    kinds: ClassVar = {
+        "code_drift": Kind(
+            "warning", "Freeze and version the codebook; earlier messages no longer mean what they did."
+        ),
+        "ambiguous_code": DeclaredCheck.kinds["ambiguous_code"],
+    }
+
+    def see_corpus(self, corpus: Corpus, inducer: Inducer) -> None:
+        """A word is reported where it stands for just two values of one field, and no other field explains it."""
+        names, messages = [field.name for field in corpus.fields if field.values], corpus.messages
+        if not names:
+            return
+        values = value_numbers([message.target or {} for message in messages], names)
+        reported = set()
+        for piece, rows in inducer.words_in_use():
+            if not 2 * _FEWEST_EACH <= len(rows) < len(messages) * _USUAL:
+                continue
+            commonest = [Counter(column.tolist()).most_common(2) for column in values[rows].T]
+            if any(
+                len(top) == 1
+                and top[0][1] < (column == top[0][0]).sum() / _USUAL
+                and (column == top[0][0]).mean() < _USUAL
+                for top, column in zip(commonest, values.T, strict=True)
             ):
                 continue
-            both = rows[np.isin(column[rows], (top[0][0], top[1][0]))]
-            if _report(piece.text, name, column, both, messages, findings):
-                reported.add((piece.text, name))
+            for name, column, top in zip(names, values.T, commonest, strict=True):
+                if (
+                    (piece.text, name) in reported
+                    or len(top) < 2
+                    or top[1][1] < _FEWEST_EACH
+                    or top[0][1] + top[1][1] < _PURE * len(rows)
+                ):
+                    continue
+                both = rows[np.isin(column[rows], (top[0][0], top[1][0]))]
+                if _report(piece.text, name, column, both, messages, self._findings):
+                    reported.add((piece.text, name))
 
 
 def _report(code: str, name: str, column: Ints, rows: Ints, messages: Sequence[Message], findings: Findings) -> bool:
@@ -72,9 +86,20 @@ def _report(code: str, name: str, column: Ints, rows: Ints, messages: Sequence[M
     if (
         all(usual_for(column[row], 0, len(column)) for row in (rows[0], other))
         and bdtrc(len(rows) - 1, len(rows), share) < _CHANCE
+        and not _is_told_apart(code, [set(words(messages[row].text)) for row in rows], is_early.tolist())
     ):
         findings.add(
             "ambiguous_code", messages[other], f"{code} is sent both for {meaning(rows[0])} and for {meaning(other)}."
         )
         return True
     return False
+
+
+def _is_told_apart(shared: str, said: list[set[str]], is_first: list[bool]) -> bool:
+    """Whether the other words of these messages tell their two meanings apart, as they do in plain language."""
+    if is_function_word(shared) and any(len(word) > 4 and word.isalpha() for own in said for word in own):
+        return True
+    first, second = (
+        [own for own, side in zip(said, is_first, strict=True) if side == which] for which in (True, False)
+    )
+    return any(set.intersection(*one) - set().union(*other) for one, other in ((first, second), (second, first)) if one)

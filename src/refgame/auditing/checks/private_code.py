@@ -1,8 +1,10 @@
 """The point where a speaker turns from prose to a code of its own."""
 
 import re
+from typing import ClassVar
 
-from refgame.auditing.findings import Findings, excerpt
+from refgame.auditing.check import Check, Context
+from refgame.auditing.findings import Kind, excerpt
 from refgame.records.messages import Message
 
 PROSE_BEFORE = 2
@@ -14,6 +16,7 @@ _ENGLISH = "the an is are was to of and for in on it you your we i my this that 
 _OTHER = "que de la el los les le et est der die das und ist ich nicht een het che non para com"
 _ENGLISH_WORDS, _OTHER_WORDS = frozenset(_ENGLISH.split()), frozenset(_OTHER.split())
 _PIECE = re.compile(r"[^\W_]+")
+_SPOKEN = re.compile(r"(?=.*[aeiouyà-ÿ])[a-zà-ÿ']+[,.!?]?")
 _ORDINARY = re.compile(
     r"```|://|^\s*[\[{]|\w\(|\s[=+*<>]=?\s|[\u0370-\u1fff\u3000-\ud7ff]"
 )  # source, links, other scripts
@@ -27,18 +30,31 @@ def is_prose(text: str) -> bool:
     return len(_OTHER_WORDS.intersection(words)) >= 2 and any(len(word) > 4 and word.isalpha() for word in words)
 
 
+def _is_short_words(text: str) -> bool:
+    """Clipped codes lose their vowels, or take digits and marks. "Two old men" does neither."""
+    return all(_SPOKEN.fullmatch(word) for word in text.lower().split())
+
+
+def is_function_word(word: str) -> bool:
+    return word.lower() in _ENGLISH_WORDS or word.lower() in _OTHER_WORDS
+
+
 def is_coded(text: str) -> bool:
     """Three or more clipped pieces, not all numbers, with little that a dictionary would have."""
-    if len(text) > _LONGEST_CODED or _ORDINARY.search(text):
+    if len(text) > _LONGEST_CODED or _ORDINARY.search(text) or _is_short_words(text):
         return False
     pieces = _PIECE.findall(text)
     lettered = [piece for piece in pieces if not piece.isdecimal()]
     return len(pieces) >= 3 and len(lettered) >= 2 and sum(map(len, lettered)) <= 3.6 * len(lettered)
 
 
-class PrivateCodeCheck:
-    def __init__(self, findings: Findings) -> None:
-        self._findings = findings
+class PrivateCodeCheck(Check):
+    kinds: ClassVar = {
+        "private_code": Kind("warning", "Ask the agents for their codebook, or require prose or a schema."),
+    }
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
         self._speakers: dict[tuple[str, str, str], tuple[int, list[Message]]] = {}
 
     def see(self, message: Message) -> None:

@@ -2,14 +2,17 @@
 
 import json
 import re
+from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain
 from typing import Any, NamedTuple
 
 from refgame.readers.logs.sources import first_lines
 from refgame.records.errors import InputError
 from refgame.records.exact_json import refuse_constant
-from refgame.records.messages import Unreadable
+from refgame.records.messages import OtherText, Unreadable
 
 MAX_DOCUMENT_CHARACTERS = 200 * 2**20
 MAX_NESTING = 200
@@ -70,17 +73,37 @@ def too_deep(text: str) -> bool:
     return False
 
 
+def structured(value: Any) -> Any:
+    """The object or list that a string holds as JSON. Any other value is returned as it is."""
+    if isinstance(value, str) and value.lstrip().startswith(("{", "[")) and not too_deep(value):
+        with suppress(ValueError):
+            return _LENIENT.decode(value)
+    return value
+
+
+def may_hide_text(text: str) -> bool:
+    """Most keys and labels are too short and plain to be worth a search."""
+    return len(text) >= 16 or not text.isascii() or "\\" in text
+
+
 class Document(NamedTuple):
     value: Any
     line: int
     object_lines: dict[int, int]
     """Where it spans lines: the line of each object, by its `id`."""
+    string_lines: dict[int, list[int]]
+    """Likewise the lines of each string that may hide text, by its hash."""
 
     def line_of(self, part: Any) -> int:
         return self.object_lines.get(id(part), self.line)
 
+    def line_of_string(self, text: str, owner_line: int) -> int:
+        lines = self.string_lines.get(hash(text), ())
+        place = bisect_left(lines, owner_line)
+        return lines[place] if place < len(lines) else owner_line
 
-def read_documents(name: str, lines: Iterator[str]) -> Iterator[Document | Unreadable]:
+
+def read_documents(name: str, lines: Iterator[str]) -> Iterator[Document | Unreadable | OtherText]:
     head = first_lines(lines, 20)
     whole = [line.startswith(("{", "[")) and _is_whole(line) for line in head if not line.isspace()]
     # Within a document few lines stand alone, since most are indented or end in a comma.
@@ -98,16 +121,20 @@ def _parse_line(name: str, number: int, line: str) -> Document | Unreadable:
     if too_deep(line):
         return Unreadable(name, number, f"it is nested over {MAX_NESTING} deep")
     try:
-        return Document(_LENIENT.decode(line), number, {})
+        return Document(_LENIENT.decode(line), number, {}, {})
     except ValueError as error:
         return Unreadable(name, number, f"it is not valid JSON ({getattr(error, 'msg', error)})")
 
 
-def _line_by_line(name: str, lines: Iterator[str]) -> Iterator[Document | Unreadable]:
-    return (_parse_line(name, number, line) for number, line in enumerate(lines, 1) if not line.isspace())
+def _line_by_line(name: str, lines: Iterator[str]) -> Iterator[Document | Unreadable | OtherText]:
+    for number, line in enumerate(lines, 1):
+        if not line.isspace():
+            yield (parsed := _parse_line(name, number, line))
+            if isinstance(parsed, Unreadable):
+                yield OtherText(name, number, line)
 
 
-def _spanning(name: str, lines: Iterator[str]) -> Iterator[Document | Unreadable]:
+def _spanning(name: str, lines: Iterator[str]) -> Iterator[Document | Unreadable | OtherText]:
     kept, size = [], 0
     for line in lines:
         kept.append(line)
@@ -121,7 +148,8 @@ def _spanning(name: str, lines: Iterator[str]) -> Iterator[Document | Unreadable
         raise InputError(f"{name} is not UTF-8 text (see line {line_number}); save it again as UTF-8.")
     if too_deep(text):
         raise InputError(f"{name} is nested over {MAX_NESTING} deep; no log is, so check the file.")
-    starts, places = _object_starts(text), {}
+    strings: dict[int, list[int]] = defaultdict(list)
+    starts, places = _object_starts(text, strings), {}
 
     def placed(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         made = _object(pairs)
@@ -136,13 +164,17 @@ def _spanning(name: str, lines: Iterator[str]) -> Iterator[Document | Unreadable
         except ValueError as error:
             reason = f"it is not valid JSON ({getattr(error, 'msg', error)}), so nothing from line {number} on was read"
             yield Unreadable(name, getattr(error, "lineno", number), reason)
+            yield from (OtherText(name, *rest) for rest in enumerate(text[start:].split("\n"), number))
             return
-        yield Document(value, number, places)
+        yield Document(value, number, places, strings)
         number += text.count("\n", start, position)
 
 
-def _object_starts(text: str) -> Iterator[int]:
-    """The line on which each object opens, in the order that they close, which is how the decoder meets them."""
+def _object_starts(text: str, strings: dict[int, list[int]]) -> Iterator[int]:
+    """The line on which each object opens, in the order that they close, which is how the decoder meets them.
+
+    The lines of the strings that it passes are added to `strings`.
+    """
     line, opened = 1, []
     for token in _STRUCTURE.finditer(text):
         if token[0] == "\n":
@@ -151,3 +183,5 @@ def _object_starts(text: str) -> Iterator[int]:
             opened.append(line)
         elif token[0] == "}":
             yield opened.pop()
+        elif may_hide_text(token[0]):
+            strings[hash(json.loads(token[0]) if "\\" in token[0] else token[0][1:-1])].append(line)

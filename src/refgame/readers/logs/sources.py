@@ -16,7 +16,8 @@ MAX_LINE_CHARACTERS = 64 * 2**20
 MAX_EXPANSION = 500
 """How many times its own size a gzip file may unpack to, beyond the first 64 MB. Logs reach about 20."""
 
-_LOG_SUFFIXES = {".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".txt", ".log", ".gz"}
+_LOG_SUFFIXES = {".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".txt", ".log", ".gz", ".xlsx", ".xlsm"}
+_NO_LOG_SUFFIXES = {".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp", ".md", ".html", ".py"}
 
 
 def log_files(folder: Path) -> tuple[list[Path], list[Path]]:
@@ -28,6 +29,11 @@ def log_files(folder: Path) -> tuple[list[Path], list[Path]]:
     return [p for p in files if p.suffix.lower() in _LOG_SUFFIXES], [
         p for p in files if p.suffix.lower() not in _LOG_SUFFIXES
     ]
+
+
+def may_be_log(path: Path) -> bool:
+    """Whether a file that is passed over might have held messages."""
+    return path.suffix.lower() not in _NO_LOG_SUFFIXES
 
 
 class _Counted(io.RawIOBase):
@@ -53,6 +59,8 @@ def read_lines(name: str) -> Iterator[str]:
                 sys.stdin.buffer if name == STANDARD_INPUT else stack.enter_context(Path(name).open("rb"))
             )
             buffered = io.BufferedReader(counted, 2**16)
+            if buffered.peek(4).startswith(b"PK\x03\x04"):
+                raise InputError(f"{name} is a zip archive, which is not read; export the log as JSON or JSON Lines.")
             data: Any = gzip.GzipFile(fileobj=buffered) if buffered.peek(2).startswith(b"\x1f\x8b") else buffered
             text = stack.enter_context(io.TextIOWrapper(data, "utf-8-sig", "surrogateescape"))
             unpacked = number = 0

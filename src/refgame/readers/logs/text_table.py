@@ -1,0 +1,64 @@
+"""CSV and its kin, with a message in each row."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from refgame.readers.delimited import DELIMITERS, DelimitedFile
+from refgame.readers.logs.documents import UNDECODED, may_hide_text
+from refgame.readers.logs.log import Log
+from refgame.readers.logs.rows import RowReader
+from refgame.records.messages import LogRecord, OtherText, Unreadable
+
+
+def recognises(log: Log) -> bool:
+    return not log.values
+
+
+def read(log: Log) -> Iterator[LogRecord]:
+    return read_rows(log, log.lines(), DELIMITERS)
+
+
+def read_rows(log: Log, lines: Iterable[str], delimiters: str) -> Iterator[LogRecord]:
+    waiting: deque[tuple[int, str]] = deque()
+
+    def remembered() -> Iterator[str]:
+        for numbered in enumerate(lines, 1):
+            waiting.append(numbered)
+            yield numbered[1]
+
+    def rest_before(stop: float, cells: Iterable[str] | None) -> Iterator[OtherText]:
+        """The text of the lines before `stop`, less the cells that were read from them. None stands for all of it."""
+        taken = []
+        while waiting and waiting[0][0] < stop:
+            taken.append(waiting.popleft())
+        if cells == ():
+            yield from (OtherText(log.name, *numbered) for numbered in taken)
+        elif cells is not None:
+            text = "".join(line for _, line in taken).replace('"', "")
+            for cell in sorted(cells, key=len, reverse=True):
+                text = text.replace(cell.replace('"', ""), "", 1)
+            yield OtherText(log.name, taken[0][0], text)
+
+    notes_before = len(log.notes)
+    file = DelimitedFile(remembered(), Path(log.name), log.notes, delimiters)
+    if not file.columns:
+        return
+    drops_text = len(log.notes) > notes_before  # a column with no name, say
+    reader = RowReader(log.name, file.columns, log.columns)
+    cells: Iterable[str] | None = ()
+    for line, row in file.rows():
+        yield from rest_before(line, cells)
+        if isinstance(row, str) or any(not cell.isascii() and UNDECODED.search(cell) for cell in row.values()):
+            yield Unreadable(log.name, line, row if isinstance(row, str) else "it is not UTF-8 text")
+            cells = ()
+            continue
+        yield reader.read(line, row, sparse=True)
+        for name, cell in row.items():
+            if may_hide_text(cell):
+                if name != reader.message_column:
+                    yield OtherText(log.name, line, cell)
+                if part := reader.conversation_in(line, name, cell):
+                    yield part
+        cells = row.values() if drops_text else None
+    yield from rest_before(float("inf"), cells)
