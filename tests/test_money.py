@@ -1,5 +1,6 @@
 """Estimates, caps and rates."""
 
+import json
 import threading
 import time
 from itertools import pairwise
@@ -12,6 +13,8 @@ from support import SMALL, Endpoint, completion, lines, mock_run, timeless, writ
 
 import refgame
 from refgame import InputError, RunStoppedError
+from refgame.api.comparing.limiting import spent_in
+from refgame.transcript.folder import RunFolder
 
 ONE_ARM = {"protocols": "compact", "trials": 40}
 
@@ -169,3 +172,61 @@ def test_calls_in_flight_when_a_run_stops_count_on_resume(server):
     with pytest.raises(refgame.EndpointError, match="out of credit"):
         refgame.resume("run", trials=5)
     assert [line["tokens"] > 4096 for line in lines("run", "timeouts.jsonl")] == [True] * 3
+
+
+@pytest.mark.parametrize("first_price", [None, "1,1"])
+def test_a_new_price_holds_for_earlier_calls_too(endpoint, first_price):
+    endpoint.script = endpoint.check_script = bills_3000
+    with pytest.raises(RunStoppedError):
+        endpoint.compare(out="run", price=first_price, max_total_tokens=100_000, **ONE_ARM)
+    with pytest.raises(RunStoppedError, match="raise --max-cost"):
+        refgame.resume("run", price="10,20", max_cost=2, max_total_tokens=10**6)
+    billed = 0.04 * len(endpoint.calls + endpoint.checks)
+    assert 1.8 < billed <= 2
+    assert spent_in(RunFolder(Path("run"))).dollars == pytest.approx(billed)
+
+
+def test_each_models_calls_keep_their_own_price_also_in_lines_that_name_no_model(endpoint):
+    endpoint.script = endpoint.check_script = bills_3000
+    dear, cheap = (write(f"{n}.toml", f'name = "m{n}"\n[price]\ninput = {n}\noutput = {n}') for n in (10, 1))
+    folder = RunFolder(endpoint.compare(model=dear, receiver_model=cheap, protocols="compact", out="run").folder)
+    assert spent_in(folder).dollars == pytest.approx(9 * 0.033)
+    assert not Path("run/timeouts.jsonl").exists()
+    old = [{name: value for name, value in call.items() if name != "model"} for call in lines("run", "calls.jsonl")]
+    write("run/calls.jsonl", "".join(json.dumps(call, separators=(",", ":")) + "\n" for call in old))
+    write("run/timeouts.jsonl", '{"tokens": 5000, "dollars": 0.0}\n')
+    assert folder.lost() == (5000, 0)
+    # The two checks and the lost attempt could have been the dearer model's.
+    assert spent_in(folder) == (18 * 3000 + 5000, pytest.approx(8 * 0.033 + 2 * 0.03 + 0.05))
+
+
+def test_a_failure_costs_what_it_reports_and_a_429_nothing(endpoint):
+    failed = completion("", "error", {"prompt_tokens": 70, "completion_tokens": 7})
+    endpoint.script = lambda call: {1: httpx.Response(429), 2: failed}.get(len(endpoint.calls))
+    assert RunFolder(endpoint.compare(protocols="compact", trials=1).folder).lost().tokens == 77
+
+
+def test_a_capped_run_that_has_only_lost_attempts_is_kept(endpoint):
+    endpoint.script = lambda call: httpx.Response(504)
+    with pytest.raises(RunStoppedError, match="failed 10 times"):
+        endpoint.compare(protocols="compact", trials=1, max_total_tokens=100_000, out="run")
+    with pytest.raises(RunStoppedError, match="failed or abandoned attempts"):
+        refgame.resume("run")
+    assert len(endpoint.calls) * 4096 < 100_000
+
+
+@pytest.mark.parametrize(("model", "overlong"), [("deepseek-chat", 0), ("unheard-of", 2)])
+def test_a_server_that_follows_only_max_tokens_is_still_capped(server, model, overlong):
+    outputs = []
+
+    def verbose(call):
+        outputs.append(output := call.body.get("max_tokens", 30_000))
+        time.sleep(0.02)
+        return completion(call.mock_reply, usage={"prompt_tokens": 300, "completion_tokens": output})
+
+    server.script = verbose
+    with pytest.raises(RunStoppedError, match="cap of 150,000"):
+        server.compare(model=model, max_total_tokens=150_000, out="run", **ONE_ARM)
+    assert 100_000 < sum(outputs) + 300 * len(outputs) <= 150_000
+    assert outputs.count(30_000) <= overlong
+    assert all("max_completion_tokens" in call["request"] for call in lines("run", "calls.jsonl"))
