@@ -88,6 +88,10 @@ class ProtocolConfig(Record):
     """A Jinja template that tells both agents what a message looks like."""
     delimiter: str = Field("|", pattern=r"^[^\w\s\\]$")
     json_schema: dict[str, Any] | None = None
+    sent_schema: dict[str, Any] | None = None
+    """The strict form of `json_schema`, fixed when the run is planned. Without it the schema is sent as written."""
+    null_apart: bool = False
+    """Whether the task's schema is sent with null in a branch of its own, and not among a field's listed values."""
     codebook: Codebook | None = None
     template: str | None = None
     """A message, with `{field}` for each value."""
