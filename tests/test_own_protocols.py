@@ -44,9 +44,8 @@ def test_what_strict_mode_cannot_say_is_enforced_here(endpoint):
     result = endpoint.compare(protocols=write("s.json", json.dumps(schema)), trials=8, **TWO)
     outcomes = {(trial["target"]["size"] == "tiny", trial["outcome"]) for trial in trials_of(result)}
     assert outcomes == {(True, "invalid_message"), (False, "correct")}
-    assert {call.body["response_format"]["json_schema"]["strict"] for call in endpoint.calls if call.is_sender} == {
-        False
-    }
+    form = next(call.body["response_format"]["json_schema"] for call in endpoint.calls if call.is_sender)
+    assert (form["strict"], "not" in form["schema"]) == (True, False)
 
 
 def nested(levels):

@@ -1,6 +1,20 @@
-import pytest
+"""Users' schemas: what is checked here, and the form in which they are sent."""
 
+import enum
+import json
+import re
+
+import pytest
+from jsonschema import Draft202012Validator
+from openai import pydantic_function_tool
+from pydantic import AnyUrl, BaseModel, Field
+from support import write
+
+import refgame
+from refgame.protocols.definitions import resolve_protocol
+from refgame.records.config import ProtocolConfig
 from refgame.records.schemas import UnusableSchemaError, validator, with_pointers
+from refgame.records.strict import is_strict, strict_object
 
 SLOW, NEARLY = "^(a|aa)+$", "a" * 80 + "!"
 DRAFT = {"$schema": "http://json-schema.org/draft-07/schema#"}
@@ -59,3 +73,92 @@ def test_a_reference_may_name_an_id_in_the_same_file_and_no_other():
     assert with_pointers(schema)["properties"]["n"] == {"$ref": "#/$defs/c"}
     with pytest.raises(UnusableSchemaError, match="never fetched"):
         validator(schema | {"$defs": {}})
+
+
+class Colour(enum.Enum):
+    RED = "red"
+    BLUE = "blue"
+
+
+class Box(BaseModel):
+    width: int = Field(ge=1)
+    label: str | None = None
+
+
+class Order(BaseModel):
+    colour: Colour
+    boxes: list[Box] = Field(default_factory=list)
+    gift: Box | None = None
+
+
+class Awkward(BaseModel):
+    colour: Colour = Field(description="Of the lid.")
+    tags: set[str]
+    site: AnyUrl
+    corner: tuple[int, str]
+    inner: "Awkward | None" = None
+
+
+def sent(source):
+    notes = []
+    return resolve_protocol(source, notes.append).sent_schema, " ".join(notes)
+
+
+def test_a_pydantic_model_is_sent_as_the_sdk_sends_it():
+    assert sent(Order) == (pydantic_function_tool(Order)["function"]["parameters"], "")
+
+
+def test_what_strict_mode_rejects_is_left_out_and_the_user_is_told():
+    schema, notes = sent(Awkward)
+    assert is_strict(schema)
+    assert schema["properties"]["colour"] == {"$ref": "#/$defs/Colour"}
+    assert not re.search("uniqueItems|uri|prefixItems", json.dumps(schema))
+    assert "without its format, prefixItems, uniqueItems" in notes
+    inner = {"colour": "red", "tags": ["a"], "site": "https://example.org", "corner": [1, "b"], "inner": None}
+    assert Draft202012Validator(schema).is_valid(inner | {"inner": inner})
+
+
+@pytest.mark.parametrize(
+    ("member", "reason"),
+    [
+        ({"type": "string"}, "`a` is optional and cannot be null"),
+        ({"type": ["object", "null"]}, "`a` takes keys that it does not list"),
+        ({}, "`a` has no type"),
+        ({"allOf": [{"type": "null"}, {}]}, "`a` uses allOf"),
+    ],
+)
+def test_a_schema_with_no_strict_form_is_sent_as_written_with_a_note(member, reason):
+    schema, notes = sent(write("s.json", json.dumps({"type": "object", "properties": {"a": member}})))
+    assert schema is None
+    assert reason in notes
+
+
+def test_an_mcp_tool_with_a_nullable_enum_and_a_reference_to_a_sibling():
+    members = {"a": {"type": ["string", "null"], "enum": ["x", None]}, "b": {"$ref": "#/properties/a"}}
+    tool = {"name": "f", "inputSchema": {"type": "object", "properties": members}}
+    apart = {"anyOf": [{"type": "string", "enum": ["x"]}, {"type": "null"}]}
+    expected = strict_object({"a": apart, "b": {"$ref": "#/$defs/a"}}) | {"$defs": {"a": apart}}
+    assert sent(write("s.json", json.dumps(tool))) == (expected, "")
+
+
+def test_a_run_keeps_the_form_that_it_was_planned_with(endpoint):
+    class Row(BaseModel):
+        size: str
+        colour: str | None = None
+
+    def forms():
+        made = [call.body["response_format"]["json_schema"] for call in endpoint.calls if call.is_sender]
+        endpoint.calls.clear()
+        return {(form["strict"], "type" in form["schema"]["properties"]["colour"]) for form in made}
+
+    rows = (f"s{size},{colour}" for size in range(8) for colour in ("red", "blue", "green", ""))
+    task = write("t.csv", "\n".join(["size,colour", *rows]))
+    endpoint.compare(task, protocols=["json", Row], trials=1, out="new")
+    assert forms() == {(True, False)}
+
+    with pytest.MonkeyPatch.context() as patch:  # as a folder that holds neither setting
+        patch.setattr(ProtocolConfig, "model_copy", lambda config, update: config)
+        endpoint.compare(task, protocols=["json", Row], trials=1, out="old")
+    assert forms() == {(True, True), (False, False)}
+    refgame.resume("old", trials=2)
+    assert forms() == {(True, True), (False, False)}

@@ -10,12 +10,15 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from pydantic import BaseModel, PydanticUserError
+from referencing.exceptions import Unresolvable
 
 from refgame.protocols.plugged import CustomProtocol
 from refgame.readers.codebooks import read_codebook, written_codebook
 from refgame.records.config import ProtocolConfig
 from refgame.records.errors import InputError
 from refgame.records.places import find_definition, read_text, read_toml, ready_made
+from refgame.records.schemas import UnusableSchemaError, validator
+from refgame.records.strict_form import NotStrictError, strict_form
 
 ProtocolSource: TypeAlias = str | PathLike[str] | type[BaseModel] | CustomProtocol
 
@@ -44,14 +47,19 @@ def resolve_protocol(source: ProtocolSource, note: Callable[[str], None] = lambd
         return _from_class(source, note)
     name, path = str(source), Path(str(source)).expanduser()
     if definition := find_definition("protocols", name):
-        return _from_toml(definition)
+        return _from_toml(definition, note)
     if path.suffix.lower() == ".json":
-        return _config({"name": arm_name(name), "json_schema": read_schema(path)}, path)
+        return _config({"name": arm_name(name), "json_schema": read_schema(path)}, path, note)
     if folder := next((one for one in (path, Path("protocols", name)) if (one / IN_A_FOLDER).is_file()), None):
-        return _from_toml(folder / IN_A_FOLDER)
+        return _from_toml(folder / IN_A_FOLDER, note)
     if re.fullmatch(r"[\w.]+:\w+", name):
         return _from_class(_imported(name), note)
     raise InputError(f"There is no protocol {name!r}; {_choices()}.")
+
+
+def as_defined(config: ProtocolConfig) -> dict[str, Any]:
+    """What makes two protocols the same. The form in which a schema is sent is each run's own."""
+    return config.model_dump(exclude={"sent_schema", "null_apart"})
 
 
 def arm_name(source: str) -> str:
@@ -99,10 +107,10 @@ def _from_class(model: Any, note: Callable[[str], None]) -> ProtocolConfig:
         schema = model.model_json_schema()
     except PydanticUserError as error:
         raise InputError(f"{model.__name__} has no JSON Schema ({error.message}); change that field.") from None
-    return _config({"name": arm_name(model.__name__), "json_schema": schema}, model.__name__)
+    return _config({"name": arm_name(model.__name__), "json_schema": schema}, model.__name__, note, from_class=True)
 
 
-def _from_toml(path: Path) -> ProtocolConfig:
+def _from_toml(path: Path, note: Callable[[str], None]) -> ProtocolConfig:
     settings = {"name": arm_name(path.name), **read_toml(path)}
     if (schema := settings.pop("schema", None)) is not None:
         settings["json_schema"] = read_schema(path.parent / schema) if isinstance(schema, str) else schema
@@ -110,10 +118,12 @@ def _from_toml(path: Path) -> ProtocolConfig:
         settings["codebook"] = read_codebook(path.parent / codebook)
     elif isinstance(codebook, dict):
         settings["codebook"] = written_codebook(codebook, path)
-    return _config(settings, path)
+    return _config(settings, path, note)
 
 
-def _config(settings: dict[str, Any], source: object) -> ProtocolConfig:
+def _config(
+    settings: dict[str, Any], source: object, note: Callable[[str], None], *, from_class: bool = False
+) -> ProtocolConfig:
     """Instructions that do not show the schema or the codebook get it at their end."""
     kind = settings.setdefault("kind", "schema" if "json_schema" in settings else "given")
     for owner, names in _SETTINGS_OF.items():
@@ -125,4 +135,25 @@ def _config(settings: dict[str, Any], source: object) -> ProtocolConfig:
             rf"\{{\{{-?\s*{variable}\b", own := str(settings.get("instructions", ""))
         ):
             settings["instructions"] = f"{own.rstrip()}\n{text}".lstrip()
-    return ProtocolConfig.checked(settings, source)
+    config = ProtocolConfig.checked(settings, source)
+    return config.model_copy(update={"null_apart": kind == "json", "sent_schema": _sent(config, note, from_class)})
+
+
+def _sent(config: ProtocolConfig, note: Callable[[str], None], from_class: bool) -> dict[str, Any] | None:
+    if config.json_schema is None:
+        return None
+    try:
+        validator(config.json_schema)
+        form = strict_form(config.json_schema, all_required=from_class)
+    except (UnusableSchemaError, Unresolvable) as error:
+        raise InputError(f"Cannot use the schema of {config.name} ({error}); correct it, all inline.") from None
+    except NotStrictError as error:
+        note(
+            f"The schema of {config.name} has no strict form ({error}), so a server may not enforce it as it does "
+            "json's. A message that breaks it costs a repair."
+        )
+        return None
+    if form.left_out:
+        keywords = ", ".join(form.left_out)
+        note(f"The schema of {config.name} is sent without its {keywords}, which only refgame checks.")
+    return form.schema

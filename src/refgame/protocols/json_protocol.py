@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from jsonschema.exceptions import best_match
@@ -17,6 +18,7 @@ from refgame.records.items import FieldSpec, Item, Task
 from refgame.records.nesting import Nester, exact_text, flat_item
 from refgame.records.schemas import UNTIMED_FORMATS, UnusableSchemaError, validator, with_pointers
 from refgame.records.strict import is_strict, strict_object
+from refgame.records.strict_form import NotStrictError, strict_form
 
 
 def derived_schema(fields: Sequence[FieldSpec], *, strict: bool = False, depth: int = 0) -> dict[str, Any]:
@@ -44,14 +46,21 @@ def _value_schema(field: FieldSpec) -> dict[str, Any]:
     return schema | ({"items": field.entries} if field.kind == "list" else {})
 
 
+def _sent_derived_schema(task: Task, null_apart: bool) -> dict[str, Any]:
+    # With rare fields, strict mode would have the sender write mostly nulls.
+    schema = derived_schema(task.fields, strict=not any(field.rare for field in task.fields))
+    with suppress(NotStrictError):
+        return strict_form(schema).schema if null_apart and is_strict(schema) else schema
+    return schema
+
+
 class SchemaProtocol(Protocol):
     """Whatever the server enforces, the whole schema is enforced here."""
 
     def __init__(self, config: ProtocolConfig, task: Task, budget: int) -> None:
         super().__init__(config, task, budget)
         self.stated_schema = stated = config.json_schema or derived_schema(task.fields)
-        # With rare fields, strict mode would have the sender write mostly nulls.
-        self.schema = config.json_schema or derived_schema(task.fields, strict=not any(f.rare for f in task.fields))
+        self.schema = config.sent_schema or config.json_schema or _sent_derived_schema(task, config.null_apart)
         try:
             # Tables and pydantic have times with no zone, which `date-time` forbids.
             self._validator = validator(stated).evolve(format_checker=UNTIMED_FORMATS)
