@@ -2,7 +2,10 @@
 
 import json
 import os
+import re
+import shlex
 import shutil
+import signal
 import subprocess
 import sys
 import threading
@@ -12,12 +15,13 @@ from pathlib import Path
 import httpx
 import pandas as pd
 import pytest
-from support import completion, mock_run, sorted_lines, timeless, write
+from support import completion, mock_run, sorted_lines, start_cli, timeless, write
 from typer.testing import CliRunner
 
 import refgame
 from refgame import InputError
 from refgame.cli import app
+from refgame.transcript.claim import locked
 
 KEY = "key-of-the-workers"
 SETTINGS = 'pairs = 1\ntrials = 8\nrounds = 2\nround_trials = 4\nbaselines = "none"\nprobes = "none"\n'
@@ -110,6 +114,58 @@ def test_the_cap_and_the_rate_hold_for_the_whole_sweep(server):
     assert len(times) == 4 * (16 + 1)
 
 
+def stopped_by(number, server, after, *arguments):
+    """Signals a sweep once the server has answered `after` more calls and holds two. Returns what it printed."""
+    answered, holding, released = len(server.calls) + after, threading.Semaphore(0), threading.Event()
+
+    def hold(call):
+        if len(server.calls) > answered:
+            holding.release()
+            released.wait()
+        return billed(call)
+
+    server.script, server.check_script = hold, billed
+    with start_cli("sweep", *arguments) as process:
+        try:
+            assert all(holding.acquire(timeout=60) for _ in range(2))
+            process.send_signal(number)
+            printed = process.communicate(timeout=60)[1]  # the stream ends when the last local worker has gone too
+        finally:
+            process.kill()
+            released.set()
+    return printed
+
+
+def billed(call):
+    return completion(call.mock_reply, usage={"prompt_tokens": 200, "completion_tokens": 20})
+
+
+def test_workers_end_with_their_sweep_and_the_printed_command_goes_on(server):
+    file = sweep_file("seed = [0, 1]", 'model = "m"\nprotocols = "compact"\nconcurrency = 1')
+    arguments = [file, "--base-url", server.url, "--max-total-tokens", "90000", "--out", "it's here", "--workers", "2"]
+    stopped_by(signal.SIGKILL, server, 6, *arguments)
+    for cell in Path("it's here").glob("seed-*"):
+        with locked(cell):
+            assert not (cell / "summary.json").exists()
+    command = shlex.split(re.search("`(.*)`", stopped_by(signal.SIGTERM, server, 6, *arguments))[1])
+    assert command == ["refgame", "sweep", *arguments]
+    result = json.loads(CliRunner().invoke(app, [*command[1:-1], "1", "--json"]).stdout)
+    assert [cell["status"] for cell in result["cells"]] == ["done", "done"]
+    assert len(server.calls) == 2 * 16 + 2 * 2  # only those that were cut off are made again
+    assert result["spent"]["tokens"] >= 220 * (len(server.calls) + len(server.checks))
+
+
+def test_a_cell_keeps_the_model_that_its_profile_named_when_it_started(endpoint):
+    def run(model, seeds):
+        file = sweep_file(f"seed = {seeds}", f'model = "{model}"\nprotocols = "json"\nbase_url = "{endpoint.url}"')
+        return refgame.sweep(file, base_url=endpoint.url, workers=1).summary
+
+    run("openai:gpt-4.1-mini", [0])
+    summary = run("openai", [0, 1])
+    assert [cell.status for cell in summary.cells] == ["skipped", "done"]
+    assert [point.seeds for point in summary.frontier] == [1, 1]  # two models are never averaged
+
+
 def test_a_downloaded_sweep_cannot_send_the_key_to_its_own_host(endpoint, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
     (cell,) = refgame.sweep(sweep_file("seed = [0]", f'model = "m"\nbase_url = "{endpoint.url}"')).summary.cells
@@ -192,6 +248,12 @@ def test_a_cluster_gives_the_local_results_though_a_worker_is_killed(server, clu
         assert sorted_lines(f"remote/{cell.name}", "trials.jsonl") == sorted_lines(f"local/{cell.name}", "trials.jsonl")
     assert {call.headers["authorization"] for call in server.calls} == {f"Bearer {KEY}"}
     assert json.loads(Path("remote/unaccounted.json").read_text())[0] > 0  # the lost cell's share counts as spent
+
+    server.calls.clear()
+    file = sweep_file("seed = [0]", 'model = "m"\nprotocols = "compact"\nconcurrency = 2')
+    stopped_by(signal.SIGHUP, server, 6, file, "--base-url", server.url, "--cluster", address)
+    assert refgame.sweep(file, base_url=server.url, cluster=address).passed
+    assert len(server.calls) == 16 + 2
 
 
 def test_a_corrected_price_and_address_are_taken_over(server):

@@ -1,5 +1,7 @@
 """`refgame sweep`."""
 
+import shlex
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import reduce
 from os import PathLike
@@ -11,11 +13,11 @@ from refgame.api.comparing.estimating import estimate
 from refgame.api.comparing.limiting import limits_for, over_the_cap
 from refgame.api.frames import frame
 from refgame.api.options import SweepOptions
-from refgame.api.stopping import INTERRUPTED, watcher
+from refgame.api.stopping import INTERRUPTED, interruptible, watcher
 from refgame.api.sweeping.cells import read_sweep
 from refgame.api.sweeping.outcome import SWEEP, cell_result, labelled, write_outcome
 from refgame.api.sweeping.playing import Survey, play_cells
-from refgame.api.sweeping.purse import Purse
+from refgame.api.sweeping.purse import LEDGER, Purse
 from refgame.records.calls import Charge
 from refgame.records.config import Limits
 from refgame.records.errors import InputError, RunStoppedError
@@ -110,6 +112,8 @@ def sweep(
     estimates = {name: estimate(planned).charge for name, planned in survey.plans.items() if limits.capped or dry_run}
     remaining = {name: purse.left_of(name, charge) for name, charge in estimates.items()}
     refusal = over_the_cap(reduce(Charge.plus, remaining.values(), purse.used), limits) if remaining else None
+    if refusal and purse.unaccounted != Charge():
+        refusal += f" It counts what cells lost on a cluster may have spent; delete {root / LEDGER} to forgive that."
     if dry_run:
         return SweepEstimate(
             remaining, {name: ending.problem or "" for name, ending in survey.endings.items()}, refusal
@@ -119,17 +123,23 @@ def sweep(
     if not (root / SWEEP).exists():
         RunFolder(root).write(SWEEP, "{}")
     with locked(root):
+        due = survey.prepared(estimates)
+        purse.read()  # now that no one else can spend
         try:
-            endings = survey.endings | play_cells(
-                survey.prepared(estimates), Purse(root, limits), cluster, workers, shown
-            )
+            with interruptible():
+                endings = survey.endings | play_cells(due, purse, cluster, workers, shown)
         except KeyboardInterrupt:
-            raise RunStoppedError(INTERRUPTED, root, f"refgame sweep {path}") from None
+            raise RunStoppedError(INTERRUPTED, root, _command(path, typed)) from None
         results = [
             cell_result(RunFolder(root / cell.name), cell, endings.get(cell.name), settings.compress) for cell in cells
         ]
-        summary = SweepSummary(
-            name=path.stem, cells=results, frontier=frontier(labelled(results)), spent=Purse(root, limits).spent
-        )
+        summary = SweepSummary(name=path.stem, cells=results, frontier=frontier(labelled(results)), spent=purse.spent)
         write_outcome(RunFolder(root), summary)
     return Sweep(root, summary)
+
+
+def _command(path: Path, options: Mapping[str, Any]) -> str:
+    words = ["refgame", "sweep", str(path)]
+    for name in sorted(options.keys() - {"progress"}):
+        words += [f"--{name.replace('_', '-')}", str(options[name])]
+    return shlex.join(words)

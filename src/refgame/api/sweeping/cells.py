@@ -13,12 +13,10 @@ from typing import Any
 from pydantic import Field
 
 from refgame.api.arguments import names
-from refgame.api.comparing.planning import Plan
 from refgame.api.options import CompareOptions
-from refgame.records.config import Limits, RunConfig
+from refgame.records.config import Limits
 from refgame.records.errors import InputError
 from refgame.records.places import read_toml, ready_made
-from refgame.transcript.folder import RunFolder
 
 MAX_CELLS = 10_000
 
@@ -107,25 +105,3 @@ def _located(settings: Mapping[str, Any], folder: Path) -> dict[str, Any]:
             [located(one, shelf) for one in names(settings[name])] if several else located(settings[name], shelf)
         )
     return {**settings, **found}
-
-
-def growth(folder: RunFolder, planned: Plan) -> dict[str, Any]:
-    """What `resume` must change for a stored cell to be the planned one. Raises `InputError` if it is another run."""
-    stored, wanted = folder.config(), planned.config
-    before, now = _deciding(stored), _deciding(wanted)
-    changed = [name for name in now if before[name] != now[name]] + ["task"] * (folder.task() != planned.task)
-    if changed:
-        raise InputError(f"{folder.path} was run with another `{changed[0]}`; remove it, or choose another --out.")
-    sizes = {name: getattr(wanted.game, name) for name in ("trials", "pairs")}
-    grown = {name: size for name, size in sizes.items() if size != getattr(stored.game, name)}
-    return grown | (dict(wanted.decision) if wanted.decision != stored.decision else {})
-
-
-def _deciding(config: RunConfig) -> dict[str, Any]:
-    """What a cell cannot change and stay the same run. The prompts' wording is the folder's own."""
-    return config.game.model_dump(exclude={"trials", "pairs"}) | {
-        "model": [model.model_dump(exclude={"price", "base_url", "timeout"}) for model in config.models],
-        "protocols": config.protocols,
-        "baselines": [baseline.name for baseline in config.baselines],
-        "probes": [(probe.arm, probe.label) for probe in config.probes],
-    }

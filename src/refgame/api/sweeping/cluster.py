@@ -1,13 +1,16 @@
 """Plays cells on a Dask cluster. A cell's files travel to its worker and back; keys never do."""
 
+import os
 import tempfile
 import threading
 import time
+import uuid
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Any, cast
 
-from refgame.api.sweeping.runners import Ending, finish
+from refgame.api.sweeping.worker import STOPPED, Ending, Worker
 from refgame.records.errors import InputError
 from refgame.transcript.claim import locked
 from refgame.transcript.folder import CONFIG, SUMMARY, RunFolder
@@ -15,21 +18,47 @@ from refgame.transcript.folder import CONFIG, SUMMARY, RunFolder
 _SECONDS_FOR_A_WORKER = 60
 _CONNECT_SECONDS = 10
 
+_stopped_sweeps: set[str] = set()
+"""On a worker."""
+_kept = threading.local()
+
 
 def _files(path: Path) -> dict[str, bytes]:
     files = (file for file in path.rglob("[!.]*") if file.is_file() and not file.is_symlink())
     return {file.relative_to(path).as_posix(): file.read_bytes() for file in files}
 
 
+def stop_sweep(sweep: str) -> None:
+    _stopped_sweeps.add(sweep)
+
+
+def _finish_while_wanted(path: Path, options: Mapping[str, Any], sweep: str) -> Ending:
+    """Dask cannot stop a running task, and only marks it once its client is gone. So a process plays the cell."""
+    from distributed import Status, get_worker
+
+    host = cast(Any, get_worker())
+    task = host.state.tasks[host.get_current_task()]
+    if getattr(_kept, "environment", None) != os.environ or _kept.worker.stopped:  # a key may have been set since
+        if hasattr(_kept, "worker"):
+            _kept.worker.close()
+        _kept.worker, _kept.environment = Worker(), dict(os.environ)
+    with ThreadPoolExecutor(1) as thread:
+        running = thread.submit(_kept.worker.run, path, options)
+        while not wait([running], timeout=0.02).done:
+            if sweep in _stopped_sweeps or task.state == "cancelled" or host.status in (Status.closing, Status.closed):
+                _kept.worker.stop()
+    return cast(Ending, running.result())
+
+
 def finish_shipped(
-    files: Mapping[str, bytes], name: str, options: Mapping[str, Any]
+    files: Mapping[str, bytes], name: str, options: Mapping[str, Any], sweep: str
 ) -> tuple[Ending, dict[str, bytes]]:
     """On a worker, with its own disk and the keys in its own environment. Returns the files that changed."""
     with tempfile.TemporaryDirectory() as scratch:
         folder = RunFolder(Path(scratch, name))
         for file, content in files.items():
             folder.write(file, content)
-        status, problem = finish(folder.path, options)
+        status, problem = _finish_while_wanted(folder.path, options, sweep)
         changed = {file: content for file, content in _files(folder.path).items() if files.get(file) != content}
         return Ending(status, problem and problem.replace(str(folder.path), name)), changed
 
@@ -50,7 +79,8 @@ class ClusterRunner:
             raise InputError(f"Cannot reach a Dask scheduler at {address} ({error}); check the address.") from None
         self._busy: set[str] = set()
         self._choosing = threading.Lock()
-        self._closed = False
+        self._stopped = False
+        self._name = uuid.uuid4().hex
         try:
             self._client.wait_for_workers(1, timeout=_SECONDS_FOR_A_WORKER)
         except TimeoutError:
@@ -60,7 +90,7 @@ class ClusterRunner:
 
     def _idle_worker(self) -> str | None:
         last_seen = time.monotonic()
-        while not self._closed and time.monotonic() - last_seen < _SECONDS_FOR_A_WORKER:
+        while not self._stopped and time.monotonic() - last_seen < _SECONDS_FOR_A_WORKER:
             with self._choosing:
                 alive = self._client.nthreads().keys()
                 if worker := min(alive - self._busy, default=None):
@@ -74,12 +104,16 @@ class ClusterRunner:
         worker = None
         try:
             if not (worker := self._idle_worker()):
-                return Ending("stopped", "The cluster has no workers left.")
+                return STOPPED if self._stopped else Ending("stopped", "The cluster has no workers left.")
             with locked(path):
                 job = self._client.submit(
-                    finish_shipped, _files(path), path.name, options, workers=[worker], pure=False
+                    finish_shipped, _files(path), path.name, options, self._name, workers=[worker], pure=False
                 )
+                told = False
                 while not job.done():
+                    if self._stopped and not told:  # its files still come back, so that nothing is paid for twice
+                        self._client.run(stop_sweep, self._name, workers=[worker])
+                        told = True
                     if worker not in self._client.nthreads():
                         job.cancel()
                         return Ending("lost", "Its worker died.")
@@ -92,8 +126,10 @@ class ClusterRunner:
         finally:
             self._busy.discard(worker or "")
 
+    def stop(self) -> None:
+        self._stopped = True
+
     def close(self) -> None:
-        self._closed = True
         self._client.close()
 
 

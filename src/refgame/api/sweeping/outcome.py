@@ -9,7 +9,7 @@ from typing import Any
 from refgame.api.arguments import names
 from refgame.api.report import scored
 from refgame.api.sweeping.cells import Cell
-from refgame.api.sweeping.runners import Ending
+from refgame.api.sweeping.worker import Ending
 from refgame.records.errors import InputError
 from refgame.records.summary import Summary
 from refgame.records.sweep import CellResult, SweepSummary
@@ -69,8 +69,10 @@ def labelled(results: Sequence[CellResult]) -> Iterator[tuple[str, dict[str, str
     for label, cells in groups.items():
         others = {name for settings, _ in cells for name in settings} - _WITHIN_A_SETTING - {"answer"}
         varying = [name for name in sorted(others) if len({repr(settings.get(name)) for settings, _ in cells}) > 1]
+        renamed = len({run.sender for _, run in cells}) > 1  # a profile may name another model than it did
         for settings, run in cells:
             apart = "".join(f", {name} {settings[name]}" for name in varying if name in settings)
+            apart += f", {run.sender}" if renamed and not apart else ""
             yield label + apart, _titles(settings, run), run
 
 

@@ -1,17 +1,19 @@
 """Finds the cells that are still due, and plays them under the sweep's limits."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from refgame.api.comparing.planning import Plan, plan
-from refgame.api.sweeping.cells import Cell, growth
+from refgame.api.sweeping.cells import Cell
 from refgame.api.sweeping.cluster import ClusterRunner
 from refgame.api.sweeping.purse import Purse
-from refgame.api.sweeping.runners import Ending, InProcess, LocalRunner, Runner
+from refgame.api.sweeping.runners import InProcess, LocalRunner, Runner
+from refgame.api.sweeping.stored import growth, with_earlier_models
+from refgame.api.sweeping.worker import Ending
 from refgame.models.profiles import is_at
 from refgame.records.calls import Charge
 from refgame.records.config import Limits, Price, RunConfig
@@ -43,10 +45,9 @@ class Survey:
         self._options: dict[str, dict[str, Any]] = {}
         notes: dict[str, None] = {}
         for cell in cells:
-            folder, options = RunFolder(root / cell.name), dict(cell.options)
+            folder = RunFolder(root / cell.name)
             try:
-                planned = plan(options.pop("task", None), options, notes.setdefault, sweep_url=base_url, in_sweep=True)
-                grown = growth(folder, planned) if (folder.path / CONFIG).exists() else None
+                planned, grown = _planned(folder, cell.options, base_url, notes.setdefault)
                 if (
                     grown is None
                     or grown
@@ -71,13 +72,35 @@ class Survey:
                     models = {
                         part: getattr(planned.config, part) for part in ("sender", "receiver", "members", "probes")
                     }
-                    folder.write_config(folder.config().model_copy(update=models))
+                    if (updated := (stored := folder.config()).model_copy(update=models)) != stored:
+                        folder.write_config(updated)
                 else:
                     folder.add_shown_pictures(planned.pictures)
                     folder.create(planned.config, planned.task)
             embedded = any(model.kind == "local" for model in planned.config.models)
             due.append(Due(folder.path.resolve(), self._options[name], estimates.get(name), embedded))
         return due
+
+
+def _planned(
+    folder: RunFolder, options: Mapping[str, Any], base_url: str | None, note: Callable[[str], None]
+) -> tuple[Plan, dict[str, Any] | None]:
+    """The cell's plan and, if it has been started, how it must grow."""
+
+    def plan_of(options: Mapping[str, Any]) -> Plan:
+        rest = {name: value for name, value in options.items() if name != "task"}
+        return plan(options.get("task"), rest, note, sweep_url=base_url, in_sweep=True)
+
+    planned = plan_of(options)
+    if not (folder.path / CONFIG).exists():
+        return planned, None
+    try:
+        return planned, growth(folder, planned)
+    except InputError:
+        with suppress(InputError):
+            planned = plan_of(with_earlier_models(options))
+            return planned, growth(folder, planned)
+        raise
 
 
 def _prices(config: RunConfig) -> list[Price | None]:
@@ -119,20 +142,24 @@ def play_cells(
 
     def play_all(runner: Runner, own: Sequence[Due]) -> None:
         slots = min(runner.slots, len(own))
-        threads = ThreadPoolExecutor(slots)
-        with closing(runner):
+        with closing(runner), ThreadPoolExecutor(slots) as threads:
+            each = map if isinstance(runner, InProcess) else threads.map  # only this thread gets signals
             try:
-                list((threads.map if slots > 1 else map)(lambda cell: play(runner, cell, slots), own))
+                list(each(lambda cell: play(runner, cell, slots), own))
+                # A cell may have run out of its share while the others left much of theirs.
+                for cell in (cell for cell in own if slots > 1 and endings[cell.path.name].status == "at the cap"):
+                    threads.submit(play, runner, cell, 1).result()
             finally:
                 threads.shutdown(wait=False, cancel_futures=True)
-            # A cell may have run out of its share while the others left much of theirs.
-            for cell in (cell for cell in own if slots > 1 and endings[cell.path.name].status == "at the cap"):
-                play(runner, cell, 1)
+                runner.stop()
 
     slots = workers or cores()
-    together = [cell for cell in cells if cluster or (slots > 1 and len(cells) > 1 and not cell.takes_all_cores)]
+    together: list[Due] = []
+    alone: list[Due] = []
+    for cell in cells:
+        (together if cluster or (slots > 1 and len(cells) > 1 and not cell.takes_all_cores) else alone).append(cell)
     if together:
         play_all(ClusterRunner(cluster) if cluster else LocalRunner(min(slots, len(together))), together)
-    if alone := [cell for cell in cells if cell not in together]:
+    if alone:
         play_all(InProcess(type(progress) is not Progress), alone)
     return endings

@@ -2,9 +2,11 @@
 
 import json
 import threading
+from contextlib import suppress
 from functools import reduce
 from pathlib import Path
 
+from refgame.api.comparing.limiting import spent_in
 from refgame.records.calls import Charge
 from refgame.records.config import Limits
 from refgame.transcript.folder import CONFIG, RunFolder
@@ -15,8 +17,10 @@ _ROOM_OVER_ESTIMATE = 3
 _ROOM_FOR_CALLS_IN_FLIGHT = 200_000
 
 
-def spent_in(folder: RunFolder) -> Charge:
-    return reduce(Charge.plus, (call.charged for call in folder.calls()), folder.lost())
+def _stamp(cell: Path) -> object:
+    with suppress(FileNotFoundError):  # a stopped sweep's worker may still be writing
+        return {file.name: (file.stat().st_size, file.stat().st_mtime_ns) for file in cell.glob("[!.]*")}
+    return object()
 
 
 class Purse:
@@ -25,13 +29,26 @@ class Purse:
     def __init__(self, root: Path, limits: Limits) -> None:
         self._root, self._limits = RunFolder(root), limits
         self._lock = threading.Lock()
-        self._by_cell = {path.parent.name: spent_in(RunFolder(path.parent)) for path in root.glob(f"*/{CONFIG}")}
+        self._by_cell: dict[str, Charge] = {}
         self._held: dict[str, Charge] = {}
+        self._stamps: dict[str, object] = {}
+        self.read()
+
+    def read(self) -> None:
+        """Takes in what has changed on disk. No cell may be running."""
+        root = self._root.path
+        for cell in (path.parent for path in root.glob(f"*/{CONFIG}")):
+            if (stamp := _stamp(cell)) != self._stamps.get(cell.name):
+                self._stamps[cell.name], self._by_cell[cell.name] = stamp, spent_in(RunFolder(cell))
         self._lost = Charge(*json.loads((root / LEDGER).read_bytes())) if (root / LEDGER).exists() else Charge()
 
     @property
     def spent(self) -> Charge:
         return reduce(Charge.plus, self._by_cell.values(), Charge())
+
+    @property
+    def unaccounted(self) -> Charge:
+        return self._lost
 
     def left_of(self, cell: str, estimate: Charge) -> Charge:
         return estimate.plus(self._by_cell.get(cell, Charge()), -1).at_least(Charge())

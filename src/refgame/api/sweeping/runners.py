@@ -3,28 +3,9 @@
 from collections.abc import Mapping
 from pathlib import Path
 from queue import SimpleQueue
-from typing import Any, Literal, NamedTuple, Protocol
+from typing import Any, Protocol
 
-from refgame.api.resume import resume
-from refgame.api.stopping import INTERRUPTED
-from refgame.records.errors import RefgameError, RunStoppedError
-
-
-class Ending(NamedTuple):
-    status: Literal["done", "failed", "stopped", "at the cap", "lost"]
-    problem: str | None = None
-
-
-def finish(path: Path, options: Mapping[str, Any]) -> Ending:
-    try:
-        resume(path, **options)
-    except RunStoppedError as error:
-        return Ending("at the cap" if error.at_cap else "stopped", error.reason)
-    except RefgameError as error:
-        return Ending("failed", str(error))
-    except Exception as error:  # whatever it is, the other cells go on
-        return Ending("failed", repr(error))
-    return Ending("done")
+from refgame.api.sweeping.worker import STOPPED, Ending, Worker, finish
 
 
 class Runner(Protocol):
@@ -32,6 +13,9 @@ class Runner(Protocol):
     remote: bool
 
     def run(self, path: Path, options: Mapping[str, Any]) -> Ending: ...
+
+    def stop(self) -> None:
+        """Makes each `run`, in whatever thread, return soon."""
 
     def close(self) -> None: ...
 
@@ -45,46 +29,40 @@ class InProcess:
 
     def run(self, path: Path, options: Mapping[str, Any]) -> Ending:
         ending = finish(path, {**options, "progress": self._progress})
-        if ending.problem == INTERRUPTED:
+        if ending == STOPPED:
             raise KeyboardInterrupt
         return ending
+
+    def stop(self) -> None:
+        """A signal reaches its cell directly."""
 
     def close(self) -> None:
         """It holds nothing."""
 
 
 class LocalRunner:
-    """A pool for each slot, so that a process that dies takes one cell with it."""
+    """A process for each slot, so that one that dies takes one cell with it."""
 
     remote = False
 
     def __init__(self, slots: int) -> None:
         self.slots = slots
-        self._pools = [self._pool() for _ in range(slots)]
-        self._closed = False
-        self._idle: SimpleQueue[int] = SimpleQueue()
-        for slot in range(slots):
-            self._idle.put(slot)
-
-    @staticmethod
-    def _pool() -> Any:
-        import loky  # unlike the standard pool, it does not run the user's script again in each process
-
-        return loky.ProcessPoolExecutor(1)
+        self._workers = [Worker() for _ in range(slots)]
+        self._idle: SimpleQueue[Worker] = SimpleQueue()
+        for worker in self._workers:
+            self._idle.put(worker)
 
     def run(self, path: Path, options: Mapping[str, Any]) -> Ending:
-        slot = self._idle.get()
+        worker = self._idle.get()
         try:
-            return Ending(*self._pools[slot].submit(finish, path, options).result())
-        except RuntimeError:  # the pool is broken
-            if self._closed:
-                return Ending("stopped", INTERRUPTED)
-            self._pools[slot] = self._pool()
-            return Ending("lost", "Its process died.")
+            return worker.run(path, options)
         finally:
-            self._idle.put(slot)
+            self._idle.put(worker)
+
+    def stop(self) -> None:
+        for worker in self._workers:
+            worker.stop()
 
     def close(self) -> None:
-        self._closed = True
-        for pool in self._pools:
-            pool.shutdown(kill_workers=True)
+        for worker in self._workers:
+            worker.close()
