@@ -5,11 +5,14 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import betaincinv, stdtrit
+from scipy.special import betaincinv, ndtri, stdtrit
 
 from refgame.records.numbering import Floats, Ints
 from refgame.records.summary import Estimate
 from refgame.records.training_summary import Spread
+
+_FEW = 10
+"""Up to this many misses, hits or disagreements say nothing of how pairs and items differ: only their count is used."""
 
 
 class Variances(NamedTuple):
@@ -58,8 +61,27 @@ def variances(scores: Floats, items: Ints) -> Variances:
 
 def difference(one: Floats, other: Floats, items: Ints, alpha: float = 0.05) -> Estimate:
     """`one` less `other`, paired by pair and trial."""
-    value, half = float((one - other).mean()), variances(one - other, items).safe_half_width(alpha)
-    return Estimate(value=value, low=max(value - half, -1), high=min(value + half, 1))
+    gaps, item_count = one - other, int(items.max()) + 1
+    value, half = float(gaps.mean()), variances(gaps, items).safe_half_width(alpha)
+    bounds = np.array([value - half, value + half])
+    if gaps.size > item_count:
+        wins, losses, few = float(gaps[gaps > 0].sum()), float(-gaps[gaps < 0].sum()), _few(gaps.size)
+        counted = _counted_difference(min(wins, few), min(losses, few), gaps.size, item_count, alpha)
+        # More losses than a few can only lower the bounds, and more wins only raise them.
+        bounds = np.clip(bounds, counted if losses <= few else -1, counted if wins <= few else 1)
+    return Estimate(value=value, low=max(bounds[0], -1), high=min(bounds[1], 1))
+
+
+def _few(size: int) -> int:
+    return min(_FEW, math.ceil(size / 10))
+
+
+def _counted_difference(wins: float, losses: float, size: int, item_count: int, alpha: float) -> Floats:
+    """As if all the trials of an item went the same way. One trial moves the width less than it moves the value."""
+    deviation = math.sqrt((wins + losses) / (size * item_count))
+    half = math.hypot(ndtri(alpha / 2) * deviation, math.log(alpha / 2) / item_count)
+    value = (wins - losses) / size
+    return np.array([value - half, value + half])
 
 
 def ratio(top: Floats, bottom: Floats, items: Ints, alpha: float = 0.05) -> Estimate | None:
@@ -93,15 +115,23 @@ def accuracy(correct: Floats, items: Ints, alpha: float = 0.05) -> Estimate:
     With one pair and no repeated item that is the plain Clopper-Pearson interval.
     """
     value, size, item_count = float(correct.mean()), correct.size, int(items.max()) + 1
-    if value in (0, 1) or item_count == 1:
-        worth = float(item_count)  # no spread to go by, so only distinct items count
+    hits, few = float(correct.sum()), _few(size)
+    if min(hits, size - hits) <= few or item_count == 1:
+        low, high = _clopper_pearson(value, item_count, alpha)  # no spread to go by, so only distinct items count
     else:
         independent = stdtrit(size - 1, 1 - alpha / 2) ** 2 * value * (1 - value) / (size - 1)
         worth = size / max(variances(correct, items).half_width(alpha) ** 2 / independent, 1.0)
+        # More than a few misses never earn higher bounds than a few do, and likewise for hits.
+        floor, ceiling = (_clopper_pearson(share, item_count, alpha) for share in (few / size, 1 - few / size))
+        low, high = np.clip(_clopper_pearson(value, worth, alpha), floor, ceiling)
+    return Estimate(value=value, low=float(low), high=float(high))
+
+
+def _clopper_pearson(value: float, worth: float, alpha: float) -> tuple[float, float]:
     hits, misses = value * worth, (1 - value) * worth
     low = betaincinv(hits, misses + 1, alpha / 2) if hits else 0.0
     high = betaincinv(hits + 1, misses, 1 - alpha / 2) if misses else 1.0
-    return Estimate(value=value, low=float(low), high=float(high))
+    return low, high
 
 
 def spread(values: Sequence[float | None], lowest: float, highest: float) -> Spread | None:
