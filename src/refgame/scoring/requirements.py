@@ -1,6 +1,6 @@
 """Conditions on a summary, such as `arms.shorthand.accuracy.low>=0.9`, for gating CI."""
 
-import json
+import math
 import operator
 import re
 from collections.abc import Callable, Sequence
@@ -23,6 +23,13 @@ _TESTS: dict[str, Callable[[Any, Any], bool]] = {
     ">": operator.gt,
     "<": operator.lt,
 }
+_SHARE = re.compile(
+    r"(^|\.)(\w*accuracy|chance|\w*agreement|ambiguity|cached_share|precision|decodes_\w+|departure|margin|difference"
+    r"|topsim(_range\.\d)?|posdis|bosdis|against\.(before|now)|drift\.\d+\.(declared|used)|cross_play\.\d+\.\d+"
+    r"|newcomers\.\d+\.(sender|receiver))(\.(value|low|high))?$|\.field_accuracy\."
+)
+_RATIO = re.compile(r"\.(legibility|auditable|relative)\.(value|low|high)$")
+_MOST_RATIO = 5  # such a figure is not clipped at 1, but a threshold beyond this is a percentage
 
 
 class Checked(Record):
@@ -33,26 +40,50 @@ class Checked(Record):
 
 class Requirement:
     def __init__(self, text: str, config: RunConfig, task: Task) -> None:
-        """Raises `InputError` unless the run's summary will have this path, and it can be compared in this way."""
+        """Raises `InputError` unless the run's summary will have this path, and can have such a value there."""
         parsed = re.fullmatch(rf"\s*([^<>=!]+?)\s*({'|'.join(_TESTS)})\s*([^<>=\s].*?)\s*", text)
         if not parsed:
             raise InputError(f"Cannot read --require {text!r}; write it as 'arms.json.accuracy.low>=0.9'.")
         self._text, self._path, self._test = text, parsed[1].split("."), _TESTS[parsed[2]]
         if self._path[2:3] == ["field_accuracy"] and self._path[3:]:  # a field's name may hold dots
             self._path[3:] = [".".join(self._path[3:])]
-        kind = self._kind_at(config, task)
-        try:
-            self._wanted = parsed[3].strip("\"'") if kind is str else json.loads(parsed[3])
-        except ValueError:
+        kind, sign, written = self._kind_at(config, task), parsed[2], parsed[3]
+        self._wanted: object
+        if written == "null":
+            if sign != "!=":
+                raise self._refusal("a null fails every test; write !=null to ask for any value")
             self._wanted = None
-        ordered = parsed[2] not in ("==", "!=")
-        if not (
-            type(self._wanted) in (int, float) if kind in (int, float) else type(self._wanted) is kind and not ordered
-        ):
-            example = {str: "==json", bool: "==false"}.get(kind, ">=0.9")
-            raise InputError(f"Cannot compare in --require {text!r}; write it as {parsed[1]}{example}.")
+        elif kind in (int, float):
+            self._wanted = self._number(written)
+        elif sign not in ("==", "!="):
+            raise self._refusal(f"{parsed[1]} is no number; use == or !=")
+        elif kind is bool:
+            self._wanted = self._one_of(written, ("true", "false")) == "true"
+        else:
+            self._wanted = self._one_of(written.strip("\"'"), get_args(kind) or _names_at(self._path, config, task))
 
-    def _kind_at(self, config: RunConfig, task: Task) -> type:
+    def _refusal(self, reason: str) -> InputError:
+        return InputError(f"Cannot compare in --require {self._text!r}: {reason}.")
+
+    def _one_of(self, written: str, choices: Sequence[str]) -> str:
+        if choices and written not in choices:
+            raise self._refusal(f"the value is never {written!r}; choose from {', '.join(choices)}")
+        return written
+
+    def _number(self, written: str) -> float:
+        try:
+            number = float(written)
+        except ValueError:
+            number = math.nan
+        path = ".".join(self._path)
+        most = 1 if _SHARE.search(path) else _MOST_RATIO if _RATIO.search(path) else None
+        if most and not abs(number) <= most:
+            raise self._refusal(f"{path} is a share; write 90% as 0.9")
+        if not math.isfinite(number):
+            raise self._refusal(f"{path} is a number; write it as 1234.5")
+        return number
+
+    def _kind_at(self, config: RunConfig, task: Task) -> Any:
         node: Any = Summary
         for depth, step in enumerate(self._path):
             children = _children(node, self._path[:depth], step, config, task)
@@ -60,12 +91,10 @@ class Requirement:
                 choices = f"choose from {', '.join(children)}" if children else "the path ends before it"
                 raise InputError(f"The summary has no {'.'.join(self._path[: depth + 1])} to --require; {choices}.")
             node = _required(children[step])
-        if get_origin(node) is Literal:
-            return str
-        if node not in (int, float, str, bool):
+        if get_origin(node) is not Literal and node not in (int, float, str, bool):
             parts = ", ".join(_children(node, self._path, "0", config, task))
             raise InputError(f"{'.'.join(self._path)} is no single value to --require; add one of {parts}.")
-        return type(node())
+        return node
 
     def check(self, summary: dict[str, Any]) -> Checked:
         """A null fails, whatever the comparison."""
@@ -77,6 +106,23 @@ class Requirement:
         return Checked(
             requirement=self._text, value=value, passed=value is not None and self._test(value, self._wanted)
         )
+
+
+def _names_at(path: Sequence[str], config: RunConfig, task: Task) -> Sequence[str]:
+    """What a text that names a part of the run can be. Empty for free text."""
+    names: dict[str, Sequence[str]] = {
+        "recommended": [protocol.name for protocol in config.protocols],
+        "reference": [protocol.name for protocol in config.protocols],
+        "sender": [] if config.members else [config.sender.label],
+        "receiver": [] if config.members else [config.receiver.label],
+        "field": task.field_names,
+        "fields": task.field_names,
+        "name": [task.name],
+    }
+    last = next(step for step in reversed(path) if not step.isdecimal())
+    models = list(dict.fromkeys(model.label for model in config.models))
+    names |= {"models": models, "reader": [*models, *(baseline.name for baseline in config.baselines)]}
+    return names.get(last, ())
 
 
 def _required(annotation: Any) -> Any:
