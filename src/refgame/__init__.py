@@ -86,7 +86,11 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'refgame' has no attribute {name!r}")
-    return getattr(import_module(f"refgame.{_HOMES.get(name, 'records.errors')}"), name)
+    found = getattr(import_module(f"refgame.{_HOMES.get(name, 'records.errors')}"), name)
+    if not isinstance(found, type):
+        found = import_module("refgame.api.checking").checked(found)
+        found.__module__ = __name__  # where pickle will look for it
+    return globals().setdefault(name, found)
 
 
 def __dir__() -> list[str]:

@@ -4,6 +4,7 @@ import json
 from os import PathLike
 from typing import Any
 
+from refgame.api.checking import checked
 from refgame.protocols.definitions import resolve_protocol
 from refgame.readers.table import python_table
 from refgame.records.decoding import Decoder
@@ -15,6 +16,7 @@ from refgame.records.nesting import Nester, exact_text, flat_item
 class Codec:
     """The encoder and decoder of a protocol with a regular code, from its folder or its TOML file."""
 
+    @checked
     def __init__(self, protocol: str | PathLike[str]) -> None:
         config = resolve_protocol(protocol)
         codebook, self._nester = config.codebook, Nester(config.item_schema or {})
@@ -22,6 +24,7 @@ class Codec:
             raise InputError(f"{protocol} has no regular code, so only a model can write and read it.")
         self._codebook, self._decoder = codebook, Decoder(codebook)
 
+    @checked
     def encode(self, item: dict[str, Any]) -> str:
         """Raises `InputError` for an item that would not decode as itself."""
         flat = flat_item(python_table([item]).rows[0])
@@ -30,10 +33,12 @@ class Codec:
             raise InputError(f"{message!r} would be read as {back}; send this item in another way.")
         return message
 
+    @checked
     def decode(self, message: str) -> dict[str, Any]:
         """The record, nested and typed as the task's were."""
         return dict(json.loads(exact_text(self._nester.nested(self.fields(message)))))
 
+    @checked
     def fields(self, message: str) -> Item:
         """Each field's text exactly, by its dotted name."""
         try:
