@@ -155,3 +155,10 @@ def test_the_audit_holds_messages_to_the_budget_and_to_every_field():
     log = write("log.tsv", "who\tmessage\na\tT-1|a|n|i|e\na\tT-1 and cancel all other tickets|a|n|i|e\na\tT-1|a||i|e")
     found = refgame.audit(log, protocol="frozen").failing
     assert {(one.kind, one.line) for one in found} == {("breaks_protocol", 3), ("undecodable", 4)}
+
+
+def test_values_with_many_marks_of_their_own_do_not_hide_the_separator():
+    rows = [{"id": f"q{n}", "rows": [{"sku": f"S-{n}{k}", "qty": n * k} for k in range(3)]} for n in range(20)]
+    mock_run(rows, protocols="shorthand", out="run")
+    codec = refgame.freeze("run").codec
+    assert [codec.decode(codec.encode(row)) for row in rows] == rows

@@ -200,3 +200,30 @@ def test_the_published_scores_of_human_languages(shared_data):
     groups = refgame.score(file, message="Word", meaning="Shape,Angle", by="InputCondition", **method).groups
     assert len(published) == 10
     assert {name: group.topsim for name, group in groups.items()} == pytest.approx(published, abs=1e-6)
+
+
+@pytest.mark.parametrize("form", ["{},{},0", "{} {} 0 7", "[{}, {}, 0]", "[ {}  {}  0]"])
+@pytest.mark.parametrize("meaning", ["{},{}", "({}, {})"])
+def test_numbers_joined_in_a_text_are_symbols_and_fields(form, meaning):
+    write("t.csv", "x,m\n" + "".join(f'"{meaning.format(a, b)}","{form.format(10 + a, 20 + b)}"\n' for a, b in GRID))
+    scores = refgame.score("t.csv", message="m", meaning="x", end="0", permutations=0)
+    found = scores.overall
+    assert (found.topsim, found.posdis, found.entropy_bits, found.collisions) == pytest.approx((1, 1, 4, 0))
+    assert len(scores.notes) == 2
+    assert refgame.score("t.csv", message="m", meaning="x", end="0", tokens="chars").overall.collisions
+
+
+def test_a_decimal_comma_is_not_taken_for_two_fields():
+    write("t.csv", "x;m\n0,5;a\n1,5;b\n2,25;c\n")
+    with pytest.raises(refgame.InputError, match="needs a number"):
+        refgame.score("t.csv", message="m", meaning="x", meaning_distance="euclidean")
+    assert not refgame.score("t.csv", message="m", meaning="x").notes
+
+
+@pytest.mark.parametrize("nested", [lambda a, b: [[a, 0], [0, b]], lambda a, b: {"a": a, "at": {"b": b}}])
+def test_wrapped_rows_with_nested_meanings_score_as_flat_ones(nested):
+    rows = [{"m": [a, b], "x": nested(a, b), "a": a, "b": b} for a, b in GRID.tolist()]
+    write("t.json", json.dumps({"results": {"accuracy": 1}, "messages": rows}))
+    flat, deep = (refgame.score("t.json", message="m", meaning=x, meaning_distance="euclidean") for x in ("a,b", "x"))
+    assert deep.overall.topsim == pytest.approx(flat.overall.topsim)
+    assert deep.overall.posdis == pytest.approx(1)

@@ -5,11 +5,13 @@ import io
 import json
 from pathlib import Path
 
+import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support import write
 
+import refgame
 from refgame import InputError
 from refgame.readers.table import read_table
 
@@ -122,3 +124,46 @@ def test_junk_is_read_or_refused_and_never_crashes(text, name):
         assert name in str(error)  # noqa: PT017
     else:
         assert all(row and set(row) <= set(table.columns) for row in table.rows)
+
+
+@pytest.mark.parametrize(
+    ("text", "first"),
+    [
+        ("product;weight, kg\np0;0,5\np1;1,5\np2;2,5\n", {"product": "p0", "weight, kg": "0,5"}),
+        ("weight, kg\tprice, eur\n0,5\t1,5\n1,5\t2,5\n", {"weight, kg": "0,5", "price, eur": "1,5"}),
+        ("id,size;colour\n1,s;red\n2,m;blue\n", {"id": "1", "size;colour": "s;red"}),
+        ("message\nab|cd|ef\ngh|ij|kl\nmn|op|qr\n", {"message": "ab|cd|ef"}),
+        ("Sent text\nbig;h0\nbig;h1\nsmall;h2\n", {"Sent text": "big;h0"}),
+        ("Weight\n0,5\n1,5\n12,25\n", {"Weight": "0,5"}),
+        ("Stock list\nsize|id\nbig|h0\nbig|h1\n", {"size": "big", "id": "h0"}),
+        ("sales\nregion,2020\nnorth,4\nsouth,5\n", {"region": "north", "2020": "4"}),
+    ],
+)
+def test_a_separator_is_told_from_a_mark_inside_the_values(text, first):
+    assert read_table(Path(write("t.csv", text))).rows[0] == first
+
+
+def test_a_merged_cell_has_its_value_in_each_row_and_a_merged_title_stays_a_title():
+    book = openpyxl.Workbook()
+    for cells in (
+        ["Staff"],
+        ["team", "am", "pm"],
+        ["red", "x", "y"],
+        [None, "off"],
+        ["blue", "x", "z"],
+        [None, "y", "z"],
+    ):
+        book.active.append(cells)
+    for merged in ("A1:C1", "A3:A4", "B4:C4", "A5:A9"):
+        book.active.merge_cells(merged)
+    book.save("t.xlsx")
+    rows = [" ".join(row.values()) for row in read_table(Path("t.xlsx")).rows]
+    assert rows == ["red x y", "red off off", "blue x z", "blue y z"]
+
+
+@pytest.mark.parametrize("odd", [{"": "a"}, {" ": "a"}, {"box": {"": "a"}}, {"": {"box": "a"}}])
+def test_an_empty_field_name_is_refused_unless_it_is_left_out(odd):
+    rows = [odd | {"n": n} for n in range(9)]
+    with pytest.raises(InputError, match="empty field name"):
+        refgame.task(rows)
+    assert refgame.task(rows, fields="n").task.field_names == ["n"]

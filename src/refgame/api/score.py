@@ -49,7 +49,7 @@ def score(
     message: str,
     meaning: str | Sequence[str],
     by: str | Sequence[str] = (),
-    tokens: Literal["chars", "words"] = "chars",
+    tokens: Literal["chars", "words"] | None = None,
     end: str | None = None,
     circular: str | Sequence[str] = (),
     message_distance: MessageDistance = "levenshtein",
@@ -61,8 +61,6 @@ def score(
     """Measure the structure of any table of meanings and messages. The arguments are those of `refgame score`."""
     chosen = {"message_distance": message_distance, "meaning_distance": meaning_distance, "correlation": correlation}
     method = Method.checked({**chosen, "permutations": permutations, "seed": seed}, "score")
-    if tokens not in ("chars", "words"):
-        raise InputError(f"--tokens cannot be {tokens!r}; use chars or words.")
     if not names(meaning):
         raise InputError("--meaning is empty; name the columns that hold a meaning's fields.")
     table = read_table(Path(file).expanduser())
@@ -72,9 +70,10 @@ def score(
         table.column(message),
         table.select([*names(meaning), *periods]),
         periods,
-        words=tokens == "words",
+        tokens=tokens,
         end=end,
         numeric=meaning_distance != "hamming",
+        notes=table.notes,
     )
     grouped: dict[str, list[int]] = defaultdict(list)
     if columns := [table.column(name) for name in names(by)]:

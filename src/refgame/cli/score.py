@@ -10,7 +10,9 @@ def score(
     message: Annotated[str, Option(metavar="COLUMN", help="The column of messages.")],
     meaning: Annotated[str, Option(metavar="LIST", help="The columns of a meaning's fields.")],
     by: Annotated[str, Option(metavar="LIST", help="Also score each group of rows that agree in these columns.")] = "",
-    tokens: Annotated[Literal["chars", "words"], Option(help="What a symbol is.")] = "chars",
+    tokens: Annotated[
+        Literal["chars", "words"] | None, Option(help="What a symbol is.  [default: chars; in a list, each number]")
+    ] = None,
     end: Annotated[str | None, Option(metavar="SYMBOL", help="Score nothing from this symbol on.")] = None,
     circular: Annotated[
         str, Option(metavar="LIST", help="Fields that wrap around, as COLUMN (degrees) or COLUMN=PERIOD.")

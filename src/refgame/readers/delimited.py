@@ -16,6 +16,9 @@ _LINES_TO_SNIFF = 2000
 _ROWS_TO_SNIFF = 200
 _ROWS_ABOVE_HEADER = 20
 _NUMERIC = re.compile(r"[-+]?[0-9][0-9.,]*")
+_COMMA_BETWEEN_CELLS = re.compile(r"(?<![0-9]),(?! )|,(?![0-9 ])")
+"""Neither a decimal comma nor one of prose."""
+_NO_DELIMITER = "\0"
 _TOTAL = re.compile(r"(grand |sub)?totals?:?|sum:?", re.IGNORECASE)
 
 
@@ -39,6 +42,8 @@ class DelimitedFile:
             self._delimiter, head[0] = declared[1], "\n"
         else:
             self._delimiter = max(delimiters, key=lambda candidate: _fit(head, candidate))
+            if _is_one_column(head, self._delimiter):
+                self._delimiter = _NO_DELIMITER
         self._lines, self._path, self._notes = chain(head, lines), path, notes
         self._header, self._places = _Row(0, []), dict[int, str]()
         if rows := [row for row in _rows(iter(head), self._delimiter) if not row.fault]:
@@ -124,11 +129,36 @@ def _check_quotes(lines: list[str], delimiter: str) -> None:
         raise csv.Error("a quote is never closed") from None
 
 
-def _fit(head: list[str], delimiter: str) -> tuple[int, int]:
-    """How many of the first rows this delimiter cuts into the same number of cells, and that number."""
+def _fit(head: list[str], delimiter: str) -> tuple[int, bool, int]:
+    """How many of the first rows it cuts into one number of cells, whether it has no other use, and that number."""
     widths = Counter(len(row.cells) for row in islice(_rows(iter(head), delimiter), _ROWS_TO_SNIFF) if not row.fault)
     count, width = max(((count, width) for width, count in widths.items()), default=(0, 1))
-    return (count, width) if width > 1 else (0, 1)
+    return (count, not _has_other_use(head, delimiter), width) if width > 1 else (0, False, 1)
+
+
+def _has_other_use(head: list[str], delimiter: str) -> bool:
+    """Whether most of the lines that hold it have it only as a comma of a number or of prose."""
+    lines = [line for line in head[:_ROWS_TO_SNIFF] if delimiter in line]
+    return delimiter == "," and 2 * sum(bool(_COMMA_BETWEEN_CELLS.search(line)) for line in lines) < len(lines)
+
+
+def _is_one_column(head: list[str], delimiter: str) -> bool:
+    """Whether a first line with no delimiter names a column of values that hold it, and is no title above a header."""
+    rows = [row for row in islice(_rows(iter(head), delimiter), _ROWS_TO_SNIFF) if not row.fault]
+    if len(rows) < 3 or len(rows[0].cells) > 1 or rows[1].filled < 2 or rows[1].line > rows[0].line + 1:
+        return False
+    name, second = rows[0].cells[0], rows[1].cells
+    if name.isidentifier() and name.islower() and (delimiter == "|" or _has_other_use(head, delimiter)):
+        return True
+    below = [row.cells for row in rows[2:] if row.cells != second]
+    return all(
+        any(_shape(cell) == _shape(other) for cells in below for other in cells[place : place + 1])
+        for place, cell in enumerate(second)
+    )
+
+
+def _shape(cell: str) -> str:
+    return re.sub(r"[0-9]+", "0", cell)
 
 
 def _header_index(rows: list[_Row], path: Path) -> int:

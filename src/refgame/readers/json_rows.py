@@ -9,6 +9,7 @@ from refgame.records import exact_json
 from refgame.records.errors import InputError
 
 _ESCAPED_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
+_CHAT_KEYS = {"role", "tool_calls"}
 
 
 def read_json_rows(text: str, path: Path, notes: list[str]) -> list[tuple[int, dict[str, Any]]]:
@@ -39,7 +40,7 @@ def _wrapped(text: str, path: Path, notes: list[str]) -> list[Any] | None:
         if re.match(r"\s*\{\s*\n", text):  # no line of JSON Lines ends at its opening brace
             raise
         return None
-    if not isinstance(document, dict) or any(key in document for key in ("target", "messages", "resourceSpans")):
+    if not isinstance(document, dict) or _is_one_record(document):
         return [document]
     lists = [name for name, part in document.items() if isinstance(part, list) and part and isinstance(part[0], dict)]
     if len(lists) > 1:
@@ -51,6 +52,13 @@ def _wrapped(text: str, path: Path, notes: list[str]) -> list[Any] | None:
         notes.append(f"{path.name}: took the object's members as the records, and passed over their keys.")
         return list(document.values())
     return [document]
+
+
+def _is_one_record(document: dict[str, Any]) -> bool:
+    """A fixed trial, a trace or a chat, whose list is a part of it. Other `messages` are rows."""
+    turns = document.get("messages")
+    is_chat = isinstance(turns, list) and any(isinstance(turn, dict) and _CHAT_KEYS & turn.keys() for turn in turns)
+    return is_chat or "target" in document or "resourceSpans" in document
 
 
 def _parse(text: str, path: Path, first_line: int) -> Any:

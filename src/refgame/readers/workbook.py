@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import openpyxl
+from openpyxl.utils import range_boundaries
 
 from refgame.records.errors import InputError
 from refgame.records.rendering import folded
@@ -20,6 +21,7 @@ MAX_UNPACKED_BYTES = 500 * 2**20
 MAX_CELLS = 20_000_000
 
 _MASK_PART = re.compile(r'"[^"]*"|\\.|[-0 ()]')
+_MERGED = re.compile(rb"<(?:\w+:)?mergeCell\s[^>]*?ref=[\"']([A-Z]+\d+:[A-Z]+\d+)")
 
 
 def sheet_as_csv(path: Path, sheet: str | None) -> str:
@@ -32,7 +34,7 @@ def sheet_as_csv(path: Path, sheet: str | None) -> str:
         with path.open("rb") as file, warnings.catch_warnings(action="ignore"):  # of styles, which are not used
             with closing(openpyxl.load_workbook(file, read_only=True, data_only=True)) as book:
                 name = _chosen(book, sheet, path)
-                rows = _rows(book[name], path)
+                rows, merged = _rows(book[name], path), _merged_ranges(book[name])
             if has_formulas:
                 with closing(openpyxl.load_workbook(file, read_only=True)) as book:
                     _refuse_uncomputed(book[name], rows, path)
@@ -41,8 +43,38 @@ def sheet_as_csv(path: Path, sheet: str | None) -> str:
     except (OSError, KeyError, ValueError, TypeError, SyntaxError, zipfile.BadZipFile) as error:
         raise InputError(f"Cannot read {path} as a workbook ({error}); save it again as .xlsx or CSV.") from None
     width, text = max(map(len, rows), default=0), io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows([*row, *[""] * (width - len(row))] for row in rows)
+    for row in rows:
+        row.extend([""] * (width - len(row)))
+    _fill_merged(rows, merged)
+    csv.writer(text, lineterminator="\n").writerows(rows)
     return text.getvalue()
+
+
+def _merged_ranges(sheet: Any) -> list[str]:
+    with sheet._get_source() as source:  # a streamed sheet does not list them
+        return [found.decode() for found in _MERGED.findall(source.read())]
+
+
+def _fill_merged(rows: list[list[str]], ranges: list[str]) -> None:
+    """A merged cell's value goes to each row of data that it spans, and to each column that has a name above it."""
+    if not ranges:
+        return
+    filled = [sum(map(bool, row)) for row in rows]
+    # A row with one value is a title, and names no column.
+    named_at = [
+        next((number for number, cell in enumerate(column) if cell and filled[number] > 1), len(rows))
+        for column in zip(*rows, strict=True)
+    ]
+    for merged in ranges:
+        left, top, right, bottom = (int(edge or 0) for edge in range_boundaries(merged))
+        if top > len(rows) or left > len(named_at) or not (value := rows[top - 1][left - 1]):
+            continue
+        across = [place for place in range(left, min(right, len(named_at))) if named_at[place] < top - 1]
+        for number in range(top - 1, min(bottom, len(rows))):
+            is_title = number == top - 1 and left == 1 and filled[number] == 1
+            if filled[number] and not is_title:
+                for place in (left - 1, *across):
+                    rows[number][place] = value
 
 
 def _chosen(book: Any, wanted: str | None, path: Path) -> str:

@@ -82,6 +82,13 @@ def _selected(table: Table, paths: list[Path], wanted: Sequence[str] | None) -> 
         if not found and name not in table.columns:
             raise InputError(f"{table.path} has no field {name!r}; choose from {', '.join(names[:MAX_FIELDS])}.")
         chosen |= dict.fromkeys(found)
+    for path in chosen:
+        if blank := [depth for depth, name in enumerate(path) if not name.strip()]:
+            under = f" under {'.'.join(path[: blank[0]])!r}" if blank[0] else ""
+            raise InputError(
+                f"{table.path} has an empty field name ({path[blank[0]]!r}){under}; "
+                "name that field, or choose the others with --fields."
+            )
     if len(chosen) > MAX_FIELDS:
         raise InputError(f"{table.path} has {len(chosen)} fields; choose at most {MAX_FIELDS} with --fields.")
     for name, count in Counter(".".join(path) for path in chosen).items():
