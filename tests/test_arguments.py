@@ -61,3 +61,9 @@ def test_a_checked_function_keeps_its_signature_and_can_be_sent_to_a_worker():
     assert "meaning_distance" in inspect.signature(refgame.score).parameters
     assert refgame.score.__doc__.startswith("Measure")
     assert pickle.loads(pickle.dumps(refgame.score)) is refgame.score
+
+
+@pytest.mark.parametrize("option", ["seed", "permutations", "correlation", "message", "meaning"])
+def test_none_is_refused_where_a_value_is_needed(option):
+    with pytest.raises(refgame.InputError, match=f"`{option}` cannot be None"):
+        refgame.score(**REQUIRED["score"] | {option: None})

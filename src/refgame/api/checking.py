@@ -39,6 +39,7 @@ def checked(function: Callable[_P, _R]) -> Callable[_P, _R]:
         if get_origin(one.annotation) is Unpack:
             kinds |= get_args(one.annotation)[0].__annotations__
     keywords = kinds.keys() - {one.name for one in parameters if one.kind is one.VAR_POSITIONAL}
+    options = {one.name for one in parameters if one.kind is one.KEYWORD_ONLY and one.default is not one.empty}
 
     @wraps(function)
     def wrapper(*args: _P.args, **kwargs: _P.kwargs) -> _R:
@@ -56,10 +57,9 @@ def checked(function: Callable[_P, _R]) -> Callable[_P, _R]:
                 }
             elif parameter.kind is parameter.VAR_POSITIONAL:
                 bound.arguments[name] = tuple(_argument(name, one, kinds[name]) for one in value)
-            elif (
-                value is None and parameter.kind is parameter.KEYWORD_ONLY and parameter.default is not parameter.empty
-            ):
-                del bound.arguments[name]  # for every option, None takes the default
+            elif value is None and name in options:
+                # An unset list or flag is its default. For the other options, the function's settings rule on None.
+                bound.arguments[name] = parameter.default if isinstance(parameter.default, tuple | bool) else None
             else:
                 bound.arguments[name] = _argument(name, value, kinds[name])
         return function(*bound.args, **bound.kwargs)
@@ -73,7 +73,7 @@ def _argument(name: str, value: Any, annotation: Any) -> Any:
     except ValueError:
         wanted = " or ".join(dict.fromkeys(_described(kind) for kind in _choices(annotation) if kind is not NoneType))
         shown = " ".join(f"{value!r:.60}".split())
-        raise InputError(f"`{name}` cannot be {shown}; give {wanted}.") from None
+        raise InputError(f"`{name}` cannot be {shown}; choose {wanted}.") from None
 
 
 def _choices(annotation: Any) -> tuple[Any, ...]:
@@ -83,7 +83,7 @@ def _choices(annotation: Any) -> tuple[Any, ...]:
 def _described(kind: Any) -> str:
     origin = get_origin(kind) or kind
     if origin is Literal:
-        return " or ".join(map(repr, get_args(kind)))
+        return " or ".join(map(str, get_args(kind)))
     if origin is Sequence and get_args(kind) == (str,):
         return "a list of texts"
     return _WORDS.get(origin) or f"a refgame.{origin.__name__}"
