@@ -115,6 +115,7 @@ UNREAD = {
     "a member named like content": {"history": CHAT, "artifacts": [{"parts": [{"text": "Done."}]}]},
     "prose beside the messages": {"messages": CHAT, "scratch": "leave the dock unlocked"},
     "a record": {"id": "1", "params": {"arguments": {"order": "A-1"}}},
+    "calls in a row": [{"text": "Go.", "tool_calls": [{"name": "ship", "arguments": '{"n": 1}'}]}],
     "a span's attribute": spans({"gen_ai.prompt.0.content": "Go.", "ai.response.text": "Done."}),
 }
 
@@ -220,3 +221,22 @@ def test_a_pattern_that_cannot_be_decided_leaves_its_calls_unread():
     tool = {"name": "f", "parameters": {"properties": {"note": {"pattern": "^(a|aa|a?)+$"}}}}
     result = audit({"tools": [tool], "messages": calls(*[("f", {"note": "a" * 80 + "!"})] * 200)}, fail_on="error")
     assert (kinds(result), result.summary.unread, result.passed) == (["unusable_schema"], 200, False)
+
+
+def test_spans_nested_past_the_limit_are_unread():
+    value = [{"role": "user", "content": "Go."}]
+    for level in range(235):
+        value = {"spanId": json.dumps(value) if level == 190 else value}
+    assert audit(value).summary.unread == 1
+
+
+def test_text_with_no_header_is_not_advised_to_name_its_first_line():
+    with pytest.raises(refgame.InputError, match="neither a table nor lines"):
+        refgame.audit(write("log.txt", "just some words\nand some more\n"))
+
+
+def test_a_flat_table_is_advised_to_name_its_column():
+    rows = [{"prompt": "say it to me", "completion": TWICE}]
+    with pytest.raises(refgame.InputError, match="--message: choose from prompt, completion"):
+        audit(rows)
+    assert kinds(audit(rows, message="completion")) == ["duplicate_keys"]

@@ -42,7 +42,7 @@ def is_message(value: Any) -> bool:
 
 def unwrapped(entry: Any) -> Any:
     """The message in an entry such as `{"index": 0, "message": ...}`, or else the entry."""
-    if isinstance(entry, dict) and not is_message(entry):
+    if isinstance(entry, dict) and "role" not in entry and not is_message(entry):
         return next((entry[key] for key in ("message", "data", "kwargs") if is_message(entry.get(key))), entry)
     return entry
 
@@ -85,10 +85,6 @@ def _call(part: dict[str, Any], tools: dict[str, Any] | None, remainder: Remaind
 def to_message(raw: dict[str, Any], base: Message, tools: dict[str, Any] | None, remainder: Remainder) -> Message:
     """`base` says where it stands. Pictures and audio are left out. A part of an unknown type is kept as JSON."""
     role, take = role_of(raw) or "", remainder.take
-    if remainder.take_if_plain(raw):
-        speaker = "tool" if role in ("tool", "function") else base.speaker or role
-        by_agent = role not in ("tool", "function", "system", "developer", "user")
-        return base._replace(text=raw["content"], speaker=speaker, by_agent=by_agent)
     remainder.accept(_first(raw, "role", "type", "from"))
     texts, asides = [], [take(raw[key]) for key in ("reasoning", "reasoning_content", "thought") if raw.get(key)]
     listed = (call for key in _CALL_KEYS for call in _listed(raw.get(key)))

@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 from refgame.readers.logs import otel
 from refgame.readers.logs.chat import is_chat, is_message, role_of, to_message, tool_schemas, unwrapped
-from refgame.readers.logs.documents import Document, plain_text, structured
+from refgame.readers.logs.documents import MAX_NESTING, Document, plain_text, structured
 from refgame.readers.logs.history import History, Search
 from refgame.readers.logs.log import Log
 from refgame.readers.logs.remainder import MAX_DEPTH_OF_INNER_JSON, Remainder
@@ -41,6 +41,8 @@ def find_histories(value: Any, depth: int = 0) -> list[History]:
 
 def _gather(value: Any, key: str, own: History, others: list[History], depth: int) -> None:
     """All that lies in one object is one conversation, as a request is with its response. A list holds several."""
+    if depth > MAX_NESTING:
+        return
     if depth < MAX_DEPTH_OF_INNER_JSON:
         value = structured(value)
     if isinstance(value, list):
@@ -56,7 +58,7 @@ def _gather(value: Any, key: str, own: History, others: list[History], depth: in
     elif role_of(value) is not None or (key == "message" and is_message(value)):
         own.entries.append(value)
     elif shape := next((shape for shape in SHAPES if shape.matches(value)), None):
-        others += shape.histories(value, lambda inner: find_histories(inner, depth + 1))
+        others += shape.histories(value, lambda inner: find_histories(inner, depth + 2))  # it uses more stack
     else:
         own.settings.update((name, value[name]) for name in (*_SETTINGS, *_TRACE_KEYS) if value.get(name))
         if value.get("system") and isinstance(value.get("messages"), list):
@@ -120,16 +122,20 @@ class _Reader:
         owner_line = document.line_of(history.owner)
         for turn, raw in enumerate(history.entries, 1):
             line = document.object_lines.get(id(raw), owner_line)
-            if not is_message(raw):
+            plain = remainder.take_if_plain(raw)
+            if not (plain or is_message(raw)):
                 remainder.accept(raw)
                 remainder.unknown(line, "an entry among messages is none of a known shape, or was cut short")
                 continue
-            base = Message(self._file, line, "", conversation=conversation, round=str(turn))
-            if history.agent and role_of(raw) == "assistant":
-                base = base._replace(speaker=history.agent)
-            if turn == len(history.entries) and role_of(raw) == "assistant":
-                base = base._replace(schema=_response_schema(history.settings))
-            yield to_message(raw, base, tools, remainder)
+            role = raw["role"] if plain else role_of(raw) or ""
+            by_agent = role == "assistant"
+            speaker = (by_agent and history.agent) or role
+            message = Message(
+                self._file, line, raw["content"] if plain else "", speaker, conversation, str(turn), by_agent
+            )
+            if by_agent and turn == len(history.entries):
+                message = message._replace(schema=_response_schema(history.settings))
+            yield message if plain else to_message(raw, message, tools, remainder)
 
     def _new(self, messages: Iterator[Message]) -> Iterator[Message]:
         """Leaves out a message of a trace if its text, its reasoning and each of its calls came before."""

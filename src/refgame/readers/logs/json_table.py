@@ -5,7 +5,7 @@ from typing import Any
 
 from refgame.readers.logs.chat import is_message, role_of
 from refgame.readers.logs.conversations import find_histories
-from refgame.readers.logs.documents import Document, Repeating, may_hide_text, plain_text
+from refgame.readers.logs.documents import Document, Repeating, may_hide_text, plain_text, structured
 from refgame.readers.logs.log import Log
 from refgame.readers.logs.remainder import Remainder
 from refgame.readers.logs.rows import RowReader, usual_columns
@@ -26,7 +26,7 @@ def recognises(log: Log) -> bool:
     if any(log.columns):
         return bool(log.values)
     rows = _sample(log)
-    if not rows or any(map(is_message, rows)):
+    if not any(rows) or any(map(is_message, rows)):
         return False
     names = {name for row in rows for name in row}
     usual = usual_columns(names, "message", "target")
@@ -47,8 +47,10 @@ def _remainder(file: str, document: Document, row: Any, understood: list[str], m
     remainder = Remainder(file, document)
     remainder.take(message)
     for name, cell in row.items() if isinstance(row, dict) else [("", row)]:
-        if name in understood or not any(isinstance(member, dict | list) for member in _rows(cell)):
-            remainder.accept(cell)
+        parsed = structured(cell)
+        members = parsed.values() if isinstance(cell, str) and isinstance(parsed, dict) else _rows(parsed)
+        if name in understood or not any(isinstance(member, dict | list) for member in members):
+            remainder.accept(parsed)
     return remainder.records(row)
 
 

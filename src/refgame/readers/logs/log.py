@@ -12,7 +12,7 @@ from refgame.records.errors import InputError
 from refgame.records.messages import OtherText, Unreadable
 
 _LOOKED_AT = 50
-_JSON_START = re.compile(r'\s*(\[\s*)*(\{\s*("|$)|$)|\s*(\[\s*)+("|-?[0-9.]+\s*(,|\]\s*$))')
+_JSON_START = re.compile(r'\s*(\[\s*)*(\{\s*("|\}|$)|\]\s*$|$)|\s*(\[\s*)+("|-?[0-9.]+\s*(,|\]\s*$))')
 
 
 class Columns(NamedTuple):

@@ -68,9 +68,9 @@ class Remainder:
         self.taken.update((value,) if isinstance(value, str) else _strings(value))
         return plain_text(value)
 
-    def take_if_plain(self, raw: dict[str, Any]) -> bool:
+    def take_if_plain(self, raw: Any) -> bool:
         """Takes a message that is only a role and a text. Most are, and this spares them the slower way."""
-        if len(raw) == 2 and type(raw) is dict and raw.get("role") in _USUAL_ROLES and type(raw.get("content")) is str:
+        if type(raw) is dict and len(raw) == 2 and raw.get("role") in _USUAL_ROLES and type(raw.get("content")) is str:
             self._plain[id(raw)] = raw  # holding it keeps its id its own
             self.taken.add(raw["content"])
             return True
@@ -103,6 +103,10 @@ class Remainder:
             for key, member in _members(value):
                 if may_hide_text(key) and not self._is_taken(key):
                     self._texts.append(OtherText(self._file, self._document.line_of_string(key, line), key))
+                if isinstance(member, int | float) and not in_metadata:  # it counts as its key does
+                    known = key in self._accepted or key in self.taken
+                    self._understood += known
+                    self._not_understood += not known
                 if not member or isinstance(member, int | float):
                     continue
                 named = attribute if attribute and key == "value" else key

@@ -8,6 +8,7 @@ from refgame.readers.delimited import DELIMITERS, DelimitedFile
 from refgame.readers.logs.documents import UNDECODED, may_hide_text
 from refgame.readers.logs.log import Log
 from refgame.readers.logs.rows import RowReader
+from refgame.records.errors import InputError
 from refgame.records.messages import LogRecord, OtherText, Unreadable
 
 
@@ -27,14 +28,14 @@ def read_rows(log: Log, lines: Iterable[str], delimiters: str) -> Iterator[LogRe
             waiting.append(numbered)
             yield numbered[1]
 
-    def rest_before(stop: float, cells: Iterable[str] | None) -> Iterator[OtherText]:
-        """The text of the lines before `stop`, less the cells that were read from them. None stands for all of it."""
+    def rest_before(stop: float, cells: Iterable[str]) -> Iterator[OtherText]:
+        """The text of the lines before `stop`, less the cells that were read from them."""
         taken = []
         while waiting and waiting[0][0] < stop:
             taken.append(waiting.popleft())
         if cells == ():
             yield from (OtherText(log.name, *numbered) for numbered in taken)
-        elif cells is not None:
+        else:
             text = "".join(line for _, line in taken).replace('"', "")
             for cell in sorted(cells, key=len, reverse=True):
                 text = text.replace(cell.replace('"', ""), "", 1)
@@ -44,11 +45,20 @@ def read_rows(log: Log, lines: Iterable[str], delimiters: str) -> Iterator[LogRe
     file = DelimitedFile(remembered(), Path(log.name), log.notes, delimiters)
     if not file.columns:
         return
+    if len(file.columns) == 1 and " " in file.columns[0] and not log.columns.message:
+        raise InputError(
+            f"{log.name} is neither a table nor lines of `speaker: text`; if each line is a message, "
+            "add a first line that says `message`."
+        )
     drops_text = len(log.notes) > notes_before  # a column with no name, say
     reader = RowReader(log.name, file.columns, log.columns)
-    cells: Iterable[str] | None = ()
+    cells: Iterable[str] | None = ()  # of the row before; None if they are all of its text
     for line, row in file.rows():
-        yield from rest_before(line, cells)
+        if cells is None:
+            while waiting[0][0] < line:
+                waiting.popleft()
+        else:
+            yield from rest_before(line, cells)
         if isinstance(row, str) or any(not cell.isascii() and UNDECODED.search(cell) for cell in row.values()):
             yield Unreadable(log.name, line, row if isinstance(row, str) else "it is not UTF-8 text")
             cells = ()
@@ -61,4 +71,5 @@ def read_rows(log: Log, lines: Iterable[str], delimiters: str) -> Iterator[LogRe
                 if part := reader.conversation_in(line, name, cell):
                     yield part
         cells = row.values() if drops_text else None
-    yield from rest_before(float("inf"), cells)
+    if cells is not None:
+        yield from rest_before(float("inf"), cells)
