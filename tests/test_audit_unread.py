@@ -192,6 +192,9 @@ def test_plain_language_raises_no_alarm():
     short = ["it is the one with a fox", "this is the owl on top", "fox in snow", "owl on a barn", "two old men"]
     link = "see https://example.org/" + "Quick-Brown_Foxes/Jump-Over-2019-Lazy-Dogs-in-456-Wet-Maps/" * 6
     assert kinds(audit([{"message": text} for text in (*short, link)])) == []
+    assert kinds(audit([{"message": text} for text in (*short[:4], "la re ci", "me ye di", "ti or he")])) == [
+        "private_code"
+    ]
 
 
 @pytest.mark.parametrize(("yes", "no"), [("WAHR", "FALSCH"), ("t", "f")])

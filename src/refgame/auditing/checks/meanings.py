@@ -97,7 +97,9 @@ def _report(code: str, name: str, column: Ints, rows: Ints, messages: Sequence[M
 
 def _is_told_apart(shared: str, said: list[set[str]], is_first: list[bool]) -> bool:
     """Whether the other words of these messages tell their two meanings apart, as they do in plain language."""
-    if is_function_word(shared) and any(len(word) > 4 and word.isalpha() for own in said for word in own):
+    if not any(len(word) > 4 and word.isalpha() for own in said for word in own):
+        return False  # in a code, another field may tell them apart by chance
+    if is_function_word(shared):
         return True
     first, second = (
         [own for own, side in zip(said, is_first, strict=True) if side == which] for which in (True, False)

@@ -15,6 +15,7 @@ _LONGEST_CODED = 400
 _ENGLISH = "the an is are was to of and for in on it you your we i my this that with please can have be not will thanks"
 _OTHER = "que de la el los les le et est der die das und ist ich nicht een het che non para com"
 _ENGLISH_WORDS, _OTHER_WORDS = frozenset(_ENGLISH.split()), frozenset(_OTHER.split())
+_SHORT_WORDS = _ENGLISH_WORDS | {"a", "at", "as", "by", "do", "go", "he", "if", "me", "no", "ok", "or", "so", "up"}
 _PIECE = re.compile(r"[^\W_]+")
 _SPOKEN = re.compile(r"(?=.*[aeiouyà-ÿ])[a-zà-ÿ']+[,.!?]?")
 _ORDINARY = re.compile(
@@ -31,8 +32,10 @@ def is_prose(text: str) -> bool:
 
 
 def _is_short_words(text: str) -> bool:
-    """Clipped codes lose their vowels, or take digits and marks. "Two old men" does neither."""
-    return all(_SPOKEN.fullmatch(word) for word in text.lower().split())
+    """A phrase such as "fox in snow": a function word among words that keep their vowels and take no digits."""
+    words = text.lower().split()
+    others = [word for word in words if word not in _SHORT_WORDS]
+    return len(others) < len(words) and all(len(word) > 2 and _SPOKEN.fullmatch(word) for word in others)
 
 
 def is_function_word(word: str) -> bool:
