@@ -130,7 +130,8 @@ def test_each_reader_gets_what_its_probe_says_and_one_call_a_trial():
         )
     arm = result.summary.arms["shorthand"]
     scores = {kind: probe.accuracy.value for kind, probe in arm.probes.items()}
-    assert scores["muted"] == scores["shuffled"] == scores["outsider"] == 0
+    assert scores["muted"] == scores["outsider"] == pytest.approx(arm.chance)  # the mock says that it cannot tell
+    assert scores["shuffled"] == 0
     assert scores["examples-1"] < scores["examples-8"] <= scores["codebook"] == 1
     assert arm.probe_usage.calls + arm.usage.calls == result.summary.usage.calls
 
@@ -217,7 +218,7 @@ def test_a_probe_that_cannot_be_played_is_refused_before_any_call(endpoint, prob
 
 
 def test_drift_and_agreement_between_pairs():
-    arms = mock_run(pairs=3, rounds=3, round_trials=30).summary.arms
+    arms = mock_run(pairs=5, rounds=3, round_trials=30).summary.arms
     first, second = arms["shorthand"].language.drift
     assert (first.declared, second.declared, second.used) == (pytest.approx(6 / 25), 0, 0)  # six initials collide
     assert arms["json"].language.pair_agreement == 1 > arms["shorthand"].language.pair_agreement

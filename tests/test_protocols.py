@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import lines, mock_run, trials_of, write
 
-from refgame.agents.answers import read_answer
+from refgame.agents.answers import AnswerReader
 from refgame.protocols.definitions import resolve_protocol
 from refgame.protocols.registry import KINDS
 from refgame.records.errors import UnreadableError
@@ -98,7 +98,7 @@ def test_invalid_messages(name, text):
 )
 def test_a_rebuilt_item_is_scored_field_by_field(reply, wrong):
     target = {"cabin": "economy", "price": "1.10", "code": "Ab"}
-    assert wrong_fields(FIELDS, target, read_answer(reply, FIELDS, ())) == wrong
+    assert wrong_fields(FIELDS, target, AnswerReader(TASK).read(reply, "", ())) == wrong
 
 
 def test_letter_case_counts_where_it_tells_values_apart():

@@ -102,9 +102,9 @@ def test_a_signal_loses_no_finished_call(server, stop, exit_code):
 @pytest.mark.parametrize("share", [0.0, 0.31, 0.77, 0.999])
 def test_torn_last_lines_are_written_again(share):
     clean, torn = mock_run(model="mock:0.2"), mock_run(model="mock:0.2")
-    for name in ("calls.jsonl", *LOGS):
+    for name in ("calls.jsonl", *LOGS):  # a call is always written before what follows from it
         content = (torn.folder / name).read_bytes()
-        (torn.folder / name).write_bytes(content[: int(len(content) * share)])
+        (torn.folder / name).write_bytes(content[: int(len(content) * share * (1 if name == "calls.jsonl" else 0.3))])
     assert refgame.resume(torn.folder).summary == clean.summary
     assert same_transcript(torn.folder, clean.folder)
 
@@ -171,7 +171,7 @@ def test_an_existing_folder_is_never_overwritten():
     [
         ("trials.jsonl", '"outcome"', '"outco', "line 1 is damaged"),
         ("calls.jsonl", '"hash"', "hash", "line 1 is damaged"),
-        ("config.json", '"format_version": 1', '"format_version": 99', "newer than this refgame"),
+        ("config.json", '"format_version": 2', '"format_version": 99', "newer than this refgame"),
         ("task.json", "{", "", "damaged"),
     ],
 )

@@ -1,49 +1,183 @@
-"""Reads a receiver's reply, in the same way for every arm."""
+"""Reads a receiver's reply, by one rule for every arm. It is never told which item was the target."""
 
 import re
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from functools import cache
 
-from refgame.records import exact_json
-from refgame.records.errors import UnreadableError
-from refgame.records.items import FieldSpec, Item, wrong_fields
-from refgame.records.rendering import parse_item
+from refgame.agents.markup import json_objects
+from refgame.records.items import NUMBER, FieldSpec, Item, Task, wrong_fields
+from refgame.records.nesting import flat_item
+from refgame.records.prompts import FormError
+from refgame.records.rendering import QUOTED, folded, parse_item, render_item, render_name, unquote
 
-_LEAD_IN = re.compile(r"\AThe (item|answer) is:? ")
+_EMPHASIS = r"[*_`]{0,3}"
+_CONCLUSION = re.compile(r"\b(?:answer|choice)(?:\*\*)?(?::| is\b)", re.IGNORECASE)
+_POSITION = re.compile(
+    r"\W*(?:(?:the |my |final )*(?:answer|choice|item|it)(?: is)?\W+|I (?:choose|pick) )?"
+    r"(?:(?:candidate|option|item|number|picture)\W+)?([1-9][0-9]{0,2})(?:[.*`)]*(?: \(.*\))?\.?\s*(?:\n|$))",
+    re.IGNORECASE,
+)
+_DECLINES = re.compile(
+    r"(?:can(?:not|['’]t)|unable to|impossible to|not possible to|no way to|do(?: not|n['’]t)) (?:\w+ )?"
+    r"(?:tell|know|determine|identify|say|decide|decode|choose|pick|work out)"
+    r"|not (?:have )?enough|insufficient|message (?:\w+ ){1,3}(?:empty|blank|missing)|no message|^\W*unknown\W*$",
+    re.IGNORECASE,
+)
+_NO_VALUE = re.compile(r"\(?(?:none|null|n/a|missing|absent|not (?:given|present|specified)|[-–—])\)?", re.IGNORECASE)
+_UNKNOWN = re.compile(r"\?+|\.\.\.|unknown", re.IGNORECASE)
+_DECORATIONS = [re.compile(pattern) for pattern in (r"[.,]$", r"^[*`]+|[*`]+$", r"(?<=\S) \([^()]*\)$", r"\s+$")]
 
 
-def read_answer(text: str, fields: Sequence[FieldSpec], candidates: Sequence[Item]) -> Item:
-    """The rebuilt item or, where there are candidates, the one that the reply describes or counts to."""
-    if text.startswith("{"):
-        # Were any other JSON an answer, the `json` arm could win by echoing its message.
-        text = unwrapped_member(text, "item")
-    if (position := re.fullmatch(r"([1-9][0-9]{0,2})\.?", text)) and int(position[1]) <= len(candidates):
-        return candidates[int(position[1]) - 1]
-    item = parse_item(_LEAD_IN.sub("", text), [field.name for field in fields])
-    if not item:
-        raise UnreadableError("That is not an item in the form asked for.")
-    for field in fields:
-        if (value := item.get(field.name)) and value not in field.values and value.removesuffix(".") in field.values:
-            item[field.name] = value.removesuffix(".")
-    if not candidates or item in candidates:
+class AnswerReader:
+    def __init__(self, task: Task) -> None:
+        self._fields = {field.name: field for field in task.fields}
+        self._required = [field.name for field in task.fields if not field.optional]
+        self._by_fold = {folded(name): name for name in self._fields}
+        # A value may really end in a full stop or a bracket. Where one of its field's does, those are left on.
+        self._occurs = cache(lambda name, find: any(find(item.get(name, "")) for item in task.all_items))
+        names = sorted(self._fields, key=len, reverse=True)
+        spellings = "|".join(
+            f"{re.escape(render_name(name))}|" + "[ _-]?".join(map(re.escape, re.split(r"[ _-]", name)))
+            for name in names
+        )
+        label = rf"{_EMPHASIS}({spellings}){_EMPHASIS}:(?:[*_`]{{1,3}}(?=\s))?[ \t]*"
+        # A value ends with its line, at a semicolon, or at a comma that another field's label follows.
+        self._pair = re.compile(
+            rf"(?<![\w.]){label}(?:({QUOTED})(?=[*`.]*(?:[;,\n]| \(|\s*$))|(.*?)(?=;|$|, {label}))",
+            re.IGNORECASE | re.MULTILINE,
+        )
+
+    def read(self, text: str, message: str, candidates: Sequence[Item]) -> Item:
+        """The rebuilt item or, where there are candidates, the one that the reply describes or counts to."""
+        text = _inside_wrapper(text)
+        item = parse_item(text, list(self._fields))
+        if render_item(item) != text or not self._is_whole(item):
+            # Or an arm whose messages look like answers would win with no reading.
+            if text == message.strip() and not (candidates and text.isdecimal()):
+                raise FormError("no_answer")
+            item = self._find(text, message, candidates)
+        item = {name: plain for name, value in item.items() if (plain := self._undecorated(name, value))}
+        if not candidates or item in candidates:
+            return self._unhedged(item)
+        fields = list(self._fields.values())
+        matches = [candidate for candidate in candidates if not wrong_fields(fields, candidate, item)]
+        if len(matches) != 1:
+            raise FormError("no_candidate")
+        return matches[0]
+
+    def declines(self, text: str) -> bool:
+        """Whether a reply says that it cannot tell, and names no value."""
+        text = _inside_wrapper(text)
+        values = [value for item in self._items(text, "") for value in item.values()]
+        return all(map(_UNKNOWN.fullmatch, values)) if values else bool(_DECLINES.search(text))
+
+    def _find(self, text: str, message: str, candidates: Sequence[Item]) -> Item:
+        conclusion = _CONCLUSION.search(text)
+        for part in (text[conclusion.start() :], text) if conclusion else (text,):
+            items = list(self._items(part, message))
+            if any(map(self._is_whole, items)):
+                return self._only(items)
+            named = {int(found[1]) for found in map(_POSITION.match, part.split("\n")) if found}
+            if len(named) == 1 and _POSITION.match(part) and (position := named.pop()) <= len(candidates):
+                return candidates[position - 1]
+        if not items:
+            raise FormError("no_answer")
+        raise FormError("missing_fields", fields=[name for name in self._required if name not in max(items, key=len)])
+
+    def _items(self, text: str, message: str) -> Iterator[Item]:
+        """Each JSON object that does not merely repeat the message, and each run of `field: value`."""
+        echoes = [flat_item(value) for value, _ in json_objects(message)]
+        pairs = list(self._pair.finditer(text))
+        for value, place in reversed(list(json_objects(text))):
+            if not any(pair.start() < place.start < pair.end() for pair in pairs):  # else it is a field's value
+                text = f"{text[: place.start]}\n\n{text[place.stop :]}"
+                inner = value["item"] if list(value) == ["item"] and isinstance(value["item"], dict) else value
+                if (flat := flat_item(inner)) not in echoes:
+                    yield {name: v for written, v in flat.items() if (name := self._name(written))}
+        item, end = Item(), 0
+        for found in self._pair.finditer(text):
+            name, value = self._name(unquote(found[1])) or found[1], found[2] or found[3].strip()
+            if name in item or text.count("\n", end, found.start()) > 1:
+                yield from filter(None, [item])
+                item = {}
+            item[name], end = unquote(value), found.end()
+        yield from filter(None, [item])
+
+    def _name(self, written: str) -> str | None:
+        return written if written in self._fields else self._by_fold.get(folded(written))
+
+    def _is_whole(self, item: Item) -> bool:
+        return bool(item) and all(item.get(name) for name in self._required)
+
+    def _only(self, items: list[Item]) -> Item:
+        """The one answer among items, of which some may be remarks on it, such as `size: L stands for large`."""
+        items = [{name: self._undecorated(name, value) for name, value in item.items()} for item in items]
+        whole = [item for item in items if self._is_whole(item)]
+        answer = min(whole, key=lambda item: (sum(not self._fits(*pair) for pair in item.items()), len(str(item))))
+        for other in items:
+            rivals = [
+                name
+                for name, value in other.items()
+                if self._fits(name, value)
+                and not self._fields[name].same(answer.get(name), value)
+                and (self._fields[name].values or (other in whole and not _remarks_on(other, answer)))
+            ]
+            if rivals and all(self._fits(*pair) for pair in other.items()):
+                raise FormError("two_answers")
+        return answer
+
+    def _fits(self, name: str, value: str) -> bool:
+        field = self._fields[name]
+        if field.values:
+            return _is_listed(field, value)
+        return bool(NUMBER.fullmatch(value)) if field.kind in ("integer", "number") else True
+
+    def _undecorated(self, name: str, value: str) -> str:
+        """Empty where the value only says that an optional field is absent."""
+        field = self._fields[name]
+        while not _is_listed(field, value):
+            before = value
+            for decoration in _DECORATIONS:
+                if decoration.search(value) and not self._occurs(name, decoration.search):
+                    value = decoration.sub("", value) or value
+            if value == before:
+                absent = field.optional and _NO_VALUE.fullmatch(value) and not self._occurs(name, _NO_VALUE.fullmatch)
+                return "" if absent else value
+        return value
+
+    def _unhedged(self, item: Item) -> Item:
+        for name, value in item.items():
+            field, parts = self._fields[name], re.split(r" or |/", value)
+            if len(parts) > 1 and not _is_listed(field, value) and all(_is_listed(field, part) for part in parts):
+                raise FormError("two_answers")
         return item
-    matches = [candidate for candidate in candidates if not wrong_fields(fields, candidate, item)]
-    if len(matches) != 1:
-        raise UnreadableError("That is not one of the candidates.")
-    return matches[0]
 
 
 def read_number(text: str, candidates: Sequence[Item]) -> Item:
     """A pick among pictures, which only a number can name."""
-    numbers = set(re.findall(r"\d{1,4}", text))
+    text = _inside_wrapper(text)
+    conclusion = _CONCLUSION.search(text)
+    numbers = set(re.findall(r"\d{1,4}", text[conclusion.end() :] if conclusion else text))
     if len(numbers) != 1 or not 1 <= (number := int(numbers.pop())) <= len(candidates):
-        raise UnreadableError(f"Reply with one number from 1 to {len(candidates)}.")
+        raise FormError("no_number", count=len(candidates))
     return candidates[number - 1]
 
 
-def unwrapped_member(text: str, name: str) -> str:
-    with suppress(ValueError):
-        wrapper = exact_json.loads(text)
-        if isinstance(wrapper, dict) and list(wrapper) == [name] and isinstance(wrapper[name], str):
-            return str(wrapper[name].encode(errors="replace").decode())
-    raise UnreadableError(f"That is not {'an' if name == 'item' else 'a'} {name} in the form asked for.")
+def wrapped_text(text: str, member: str) -> str | None:
+    """The text of the one `{"member": "..."}` in a reply."""
+    found = {value[member] for value, _ in json_objects(text) if list(value) == [member] and type(value[member]) is str}
+    if len(found) > 1:
+        raise FormError("two_answers")
+    return found.pop() if found else None
+
+
+def _inside_wrapper(text: str) -> str:
+    return (wrapped_text(text, "item") or text).strip()
+
+
+def _is_listed(field: FieldSpec, value: str) -> bool:
+    return value in field.values or any(field.same(listed, value) for listed in field.values)
+
+
+def _remarks_on(remark: Item, answer: Item) -> bool:
+    return all(len(text) > len(value := answer.get(name, "")) and value in text for name, text in remark.items())

@@ -13,8 +13,6 @@ from refgame.records.marks import mark, picture_name
 from refgame.records.strict import strict_object
 
 _SCHEMA = strict_object({"ready": {"type": "boolean"}})
-_GREETING = "Say in one word whether you are ready."
-_QUESTION = "What colour is this picture? Reply with one word."
 
 
 def _key(caller: Caller, number: int) -> CallKey:
@@ -31,7 +29,9 @@ async def check_parameters(caller: Caller) -> None:
             ignored=("response_format",) * (unheeded and "response_format" not in exchange.dropped)
         )
 
-    request = Request([Turn(role="user", content=_GREETING)], 20, _SCHEMA, sampling_seed=1)
+    request = Request(
+        [Turn(role="user", content=caller.desk.prompts.render("check.greeting"))], 20, _SCHEMA, sampling_seed=1
+    )
     exchange, _ = await caller.exchange(_key(caller, 0), request, observe)
     caller.client.remember(exchange.dropped)
 
@@ -42,14 +42,15 @@ async def check_vision(caller: Caller) -> None:
 
     Image.new("RGB", (128, 128), "#2ca02c").save(file := io.BytesIO(), "PNG")
     name, model = picture_name(file.getvalue()), caller.client.model
+    question = caller.desk.prompts.render("check.picture")
     seeing = Caller(caller.client, replace(caller.desk, picture={name: file.getvalue()}.get))
     try:
         shown = await seeing.call(
-            _key(caller, 1), Request([Turn(role="user", content=f"{_QUESTION}\n{mark(name)}")], 20)
+            _key(caller, 1), Request([Turn(role="user", content=f"{question}\n{mark(name)}")], 20)
         )
     except RejectedError as error:
         raise no_vision(model, error.server_text.strip()[:200]) from None
     if shown.status != "refused" and "green" not in shown.text.lower():
-        plain = await seeing.call(_key(caller, 2), Request([Turn(role="user", content=_QUESTION)], 20))
+        plain = await seeing.call(_key(caller, 2), Request([Turn(role="user", content=question)], 20))
         if (shown.usage.input_tokens or 0) <= (plain.usage.input_tokens or 0) + 5:
             raise no_vision(model, f"it called a green one {shown.text.strip()[:40]!r}")

@@ -4,26 +4,28 @@ Each request is a fixed part (instructions, then worked examples) and one last t
 """
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
-from refgame.agents.answers import read_answer, read_number, unwrapped_member
+from refgame.agents.answers import AnswerReader, read_number, wrapped_text
 from refgame.agents.asking import ask
 from refgame.agents.caller import Caller
+from refgame.agents.markup import Markup
 from refgame.agents.roles import Answered, Sent
 from refgame.protocols.base import Protocol
-from refgame.protocols.templates import Prompts
 from refgame.records.calls import CallKey, Reply, Request, Turn
-from refgame.records.codebook import Example
+from refgame.records.codebook import Codebook, Example
 from refgame.records.config import GameSettings
 from refgame.records.errors import UnreadableError
 from refgame.records.exact_json import minified
 from refgame.records.items import Item, Task
+from refgame.records.prompts import FormError, Prompts
 from refgame.records.rendering import render_item
 from refgame.records.strict import is_strict, strict_object
-from refgame.records.trials import Draw, TokenCount, TrialKey
+from refgame.records.trials import Draw, TokenCount, TrialKey, is_measurement
 
 _ROUGH_TOKEN = re.compile(r"\w+|[^\w\s]+|\s*\n\s*")
 
@@ -37,6 +39,7 @@ class Stage:
     prompts: Prompts
     caller: Callable[[str, int], Caller]
     """For a role and an agent's number. Made on first use, since probes by a fresh reader need neither model."""
+    answer_schema: bool = True
 
     @property
     def picking(self) -> bool:
@@ -54,13 +57,21 @@ class Stage:
     @property
     def described_fields(self) -> str:
         """What is told to those who invent or guess a code."""
-        return "Each item is a picture." if self.unlabelled else self.listed_fields
+        return self.prompts.render("turn.pictured_fields") if self.unlabelled else self.listed_fields
+
+    @cached_property
+    def markup(self) -> Markup:
+        values = {value for item in self.task.all_items for value in item.values()}
+        return Markup([*values, *self.task.field_names, *(self.game.alphabet or "")])
+
+    @cached_property
+    def answers(self) -> AnswerReader:
+        return AnswerReader(self.task)
 
     @cached_property
     def reply_tokens(self) -> int:
         """Room for the longest item even at a token a byte, in any protocol, so that only rambling is cut short."""
-        items = (*self.task.practice, *self.task.heldout, *(one for cue in self.task.cues for one in cue.distractors))
-        longest = max(len(render_item(item).encode()) for item in items)
+        longest = max(len(render_item(item).encode()) for item in self.task.all_items)
         return max(longest + 8 * len(self.task.fields), self.game.budget * (3 if self.game.alphabet else 1)) + 32
 
 
@@ -76,6 +87,7 @@ class Knowledge(NamedTuple):
 
     briefing: str
     examples: Sequence[Example] = ()
+    codebook: Codebook | None = None
 
 
 class LlmSender:
@@ -107,12 +119,29 @@ class LlmSender:
             for e in known.examples
         )
         self._fixed = conversation(system, shown)
+        codes = [code.code for code in known.codebook.codes] if known.codebook else []
+        self._markup = stage.markup.beside([*codes, *filter(None, [protocol.config.template])])
 
     def _accept(self, text: str) -> str:
         if self._wrapped:
-            text = unwrapped_member(text, "message").strip()
+            if (message := wrapped_text(text, "message")) is None:
+                raise FormError("unwrapped_message")
+            return self._checked(message.strip())
+        readings = self._markup.readings(text)
+        if len(readings) == 1 and len(paragraphs := self._markup.paragraphs(readings[0])) > 1:
+            valid = list(self._valid(paragraphs))
+            if len(valid) == 1:  # the others are remarks
+                return valid[0]
+        return next(self._valid(readings), None) or self._checked(readings[0])
+
+    def _valid(self, texts: Iterable[str]) -> Iterator[str]:
+        for text in texts:
+            with suppress(UnreadableError):
+                yield self._checked(text)
+
+    def _checked(self, text: str) -> str:
         if not text:
-            raise UnreadableError("The message is empty.")
+            raise FormError("empty_message")
         return self._protocol.accept(text)
 
     def _request(self, draw: Draw) -> Request:
@@ -126,7 +155,7 @@ class LlmSender:
         self._caller.check_recorded(CallKey(*key, "sender"), self._request(draw))
 
     async def send(self, key: TrialKey, draw: Draw) -> Sent:
-        asked = await ask(self._caller, CallKey(*key, "sender"), self._request(draw), self._accept)
+        asked = await ask(self._caller, CallKey(*key, "sender"), self._request(draw), self._markup, self._accept)
         if asked.value is None:
             failure = "invalid_message" if asked.failure == "unreadable" else asked.failure
             return Sent(None, asked.reply.text, None, asked.repairs, failure, asked.problem)
@@ -163,38 +192,45 @@ class LlmReceiver:
         self._caller = caller
         self._stage = stage
         self._turn: Callable[..., str] = partial(stage.prompts.render, "receiver_turn")
-        self._constrained = stage.picking and not stage.unlabelled and caller.client.model.constrain_picks
+        model = caller.client.model
+        self._constrained = stage.picking and not stage.unlabelled and model.constrain_picks
+        self._wrapped = self._constrained or (stage.answer_schema and model.structured_output)
         if stage.unlabelled:
-            system = stage.prompts.render("receiver_pictures", instructions=known.briefing)
+            system = stage.prompts.render("receiver_pictures", instructions=known.briefing, wrapped=self._wrapped)
             shown = stage.prompts.render("picture_examples", examples=known.examples)
-            self._fixed = conversation(system, [(shown, "Noted.")] * bool(known.examples))
+            self._fixed = conversation(system, [(shown, stage.prompts.render("turn.noted"))] if known.examples else [])
             return
         system = stage.prompts.render(
             "receiver",
             instructions=known.briefing,
             fields=stage.task.fields,
             picking=stage.picking,
-            wrapped=self._constrained,
+            wrapped=self._wrapped,
         )
         # Examples show no candidates: they teach reading just as well, in a quarter of the tokens.
         worked = ((self._turn(message=e.message, candidates=()), self._written(e.item)) for e in known.examples)
         self._fixed = conversation(system, worked)
 
     def _written(self, item: Item) -> str:
-        return minified({"item": render_item(item)}) if self._constrained else render_item(item)
+        return minified({"item": render_item(item)}) if self._wrapped else render_item(item)
 
     async def answer(
         self, key: TrialKey, message: str, candidates: Sequence[Item], pictures: Sequence[str]
     ) -> Answered:
-        turns = [
-            *self._fixed,
-            Turn(role="user", content=self._turn(message=message, candidates=pictures or candidates)),
-        ]
-        schema = None
-        if self._constrained:
-            schema = strict_object({"item": {"type": "string", "enum": list(map(render_item, candidates))}})
-        read = read_number if pictures else partial(read_answer, fields=self._stage.task.fields)
-        request = Request(turns, self._stage.reply_tokens, schema)
-        asked = await ask(self._caller, CallKey(*key, "receiver"), request, partial(read, candidates=candidates))
+        stage = self._stage
+        question = Turn(role="user", content=self._turn(message=message, candidates=pictures or candidates))
+        # The item stays in the neutral form inside the schema. As JSON of its own, the `json` arm would only copy.
+        choices = {"enum": list(map(render_item, candidates))} if self._constrained else {}
+        schema = strict_object({"item": {"type": "string", **choices}}) if self._wrapped else None
+
+        def read(text: str) -> Item | None:
+            if is_measurement(key.phase) and stage.answers.declines(text):
+                return None
+            return read_number(text, candidates) if pictures else stage.answers.read(text, message, candidates)
+
+        request = Request([*self._fixed, question], stage.reply_tokens, schema)
+        asked = await ask(self._caller, CallKey(*key, "receiver"), request, stage.markup, read)
+        if asked.value is None and asked.failure is None:
+            return Answered(None, asked.repairs, "abstained")
         failure = "invalid_answer" if asked.failure == "unreadable" else asked.failure
         return Answered(asked.value, asked.repairs, failure, asked.problem)

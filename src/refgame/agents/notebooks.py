@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from refgame.agents.asking import unwrapped
 from refgame.agents.llm import Knowledge, Stage, conversation
 from refgame.protocols.base import Protocol
 from refgame.protocols.templates import instructions
@@ -19,7 +18,7 @@ def lesson_text(stage: Stage, lesson: Sequence[Example]) -> str:
 
 
 def knowledge(stage: Stage, protocol: Protocol, notebook: Notebook) -> Knowledge:
-    told = instructions(protocol, Codebook()).strip()
+    told = instructions(protocol, Codebook(), stage.prompts).strip()
     briefing = stage.prompts.render("notebook", instructions=told, alphabet=stage.game.alphabet, text=notebook.text)
     return Knowledge(briefing.strip(), notebook.examples)
 
@@ -63,6 +62,6 @@ async def rewritten(stage: Stage, notebook: Notebook, trials: Sequence[Trial]) -
             turns, game.notebook // _CHARACTERS_PER_TOKEN, sampling_seed=derived_seed(game.seed, *key[1:])
         )
         reply = await stage.caller(notebook.role, notebook.agent).call(key, request)
-        if reply.status != "refused" and (text := unwrapped(reply.text)):
+        if reply.status != "refused" and (text := stage.markup.unwrapped(stage.markup.visible(reply).text.strip())):
             changes["text"] = text[: game.notebook]
     return notebook.model_copy(update=changes)

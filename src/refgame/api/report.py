@@ -28,7 +28,7 @@ from refgame.scoring.summarise import summarise
 from refgame.scoring.training import summarise_training
 from refgame.transcript.claim import claimed, locked
 from refgame.transcript.folder import REPORT, SUMMARY, TRIALS, RunFolder
-from refgame.transcript.loaded import Transcript
+from refgame.transcript.loaded import Transcript, players
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -131,7 +131,7 @@ def _trial_rows(
     return [
         {
             "run": name,
-            "sender": summary.sender,
+            **players(config, trial),
             **trial.key._asdict(),
             "target": render_item(trial.target),
             "message": trial.message,
@@ -139,6 +139,6 @@ def _trial_rows(
             "outcome": trial.outcome,
         }
         for name, run in zip(names, runs, strict=True)
-        if isinstance(summary := summaries[name], Summary)
+        if isinstance(summaries[name], Summary) and (config := run.config())
         for trial in run.trials()
     ]

@@ -14,6 +14,7 @@ from refgame.reporting.exports import flattened
 from refgame.reporting.terminal import show
 from refgame.scoring.requirements import Checked
 from refgame.transcript.folder import REPORT, RunFolder
+from refgame.transcript.loaded import players
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -60,7 +61,8 @@ class Comparison:
     def trials(self) -> "DataFrame":
         """A row a trial, in practice and in the exam."""
         trials = sorted(RunFolder(self.folder).trials(), key=lambda trial: trial.key)
-        return frame([TRIAL.dump_python(trial) | self._models for trial in trials])
+        config = RunFolder(self.folder).config()
+        return frame([TRIAL.dump_python(trial) | players(config, trial) for trial in trials])
 
     @property
     def codebooks(self) -> "DataFrame":

@@ -20,10 +20,11 @@ from refgame.models.functions import Agent
 from refgame.models.profiles import ModelSource, moved, resolve_model
 from refgame.protocols.plugged import CustomProtocol
 from refgame.records.config import GameSettings, RunConfig
-from refgame.records.errors import EndpointError, InputError
+from refgame.records.errors import InputError
 from refgame.transcript.claim import locked
-from refgame.transcript.folder import REPORT, SUMMARY, RunFolder
+from refgame.transcript.folder import RunFolder
 from refgame.transcript.loaded import unplayed_phases
+from refgame.transcript.revision import revised
 
 
 def resume(
@@ -82,19 +83,9 @@ def resume(
         has_grown = config.game != before.game or len(config.probes) > len(before.probes)
         if has_grown and config.limits.capped and (refusal := estimate(planned).refusal):
             raise InputError(refusal)
-        with connections(planned, due) as opened:
-            if due:
-                for stale in (SUMMARY, REPORT):
-                    (run.path / stale).unlink(missing_ok=True)
-            run.write_config(config)
-            try:
-                play(run, planned, due, opened, shown)
-            except EndpointError:  # no call was made, so a mistyped reader or URL must not stay in the run
-                run.write_config(before)
-                if not due_before:
-                    conclude(run, ())
-                raise
-        return conclude(run, required)
+        with connections(planned, due) as opened, revised(run, config):
+            play(run, planned, due, opened, shown)
+            return conclude(run, required)
 
 
 def _without_unstarted_readers(config: RunConfig, run: RunFolder, due: Phases) -> RunConfig:

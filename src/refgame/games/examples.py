@@ -17,9 +17,13 @@ from refgame.records.trials import Draw, TrialKey
 def briefed_pair(arena: Arena, protocol: Protocol, number: int, version: CodebookVersion | None) -> Pair:
     """A pair that shares its instructions and examples. With no `version`, the protocol writes the examples."""
     if version:
-        known = Knowledge(instructions(protocol, version.codebook), version.examples)
+        known = Knowledge(
+            instructions(protocol, version.codebook, arena.stage.prompts), version.examples, version.codebook
+        )
     else:
-        known = Knowledge(instructions(protocol, Codebook()), _by_rule(arena, protocol, number) or ())
+        known = Knowledge(
+            instructions(protocol, Codebook(), arena.stage.prompts), _by_rule(arena, protocol, number) or ()
+        )
     agents = [known] * arena.stage.game.population  # the same models take the same turns in every arm
     return Pair(arena, protocol, number, agents, agents, version.version if version else None)
 
@@ -32,6 +36,8 @@ def _by_rule(arena: Arena, protocol: Protocol, pair: int) -> list[Example] | Non
 
 async def designed_pair(arena: Arena, protocol: Protocol, number: int) -> Pair:
     config, task = protocol.config, arena.stage.task
+    if recorded := arena.transcript.codebook(config.name, number, 1):
+        return briefed_pair(arena, protocol, number, recorded)
     if not (config.codebook or config.examples) and _by_rule(arena, protocol, number) is not None:
         return briefed_pair(arena, protocol, number, None)
     # A protocol may bring examples from another split, and none may show an item of this exam.
@@ -62,7 +68,7 @@ async def written_examples(
     (pair, version), wanted = whose, arena.stage.game.examples
     shown = [(example.item, example.cue) for example in given]
     draws = [draw for draw in arena.schedule.examples(pair, 2 * wanted) if (draw.target, draw.cue) not in shown]
-    known = Knowledge(instructions(protocol, codebook), given)
+    known = Knowledge(instructions(protocol, codebook, arena.stage.prompts), given, codebook)
 
     async def write(index: int) -> Example | None:
         draw: Draw = draws[index]

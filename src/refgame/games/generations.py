@@ -1,9 +1,10 @@
 """Generation after generation of fresh agents, and what is measured of each and of a population."""
 
-from refgame.agents.roles import Sent
+from collections.abc import Sequence
+
 from refgame.games.concurrency import together
-from refgame.games.learning import learn_together
-from refgame.games.outsider import fresh_reader, unsent
+from refgame.games.learning import first_version, learn_together
+from refgame.games.outsider import fresh_reader, resent
 from refgame.games.pair import Arena, Pair
 from refgame.games.private import learn_privately
 from refgame.protocols.base import Protocol
@@ -35,9 +36,20 @@ async def _lessons(last: Pair, generation: int) -> list[list[Example]]:
 
     lessons = []
     for pupil, (teacher, draws) in enumerate(last.arena.schedule.lessons(last.number, generation)):
+        if (recorded := _recorded_lesson(last, generation, pupil)) is not None:
+            lessons.append(list(recorded))
+            continue
         said = await together(heard(teacher, draw, pupil * len(draws) + n) for n, draw in enumerate(draws))
         lessons.append([example for example in said if example])
     return lessons
+
+
+def _recorded_lesson(last: Pair, generation: int, pupil: int) -> Sequence[Example] | None:
+    transcript, rounds = last.arena.transcript, last.arena.stage.game.rounds
+    first = transcript.notebook((last.arm, last.number, generation, 0, "sender", pupil)) or transcript.codebook(
+        last.arm, last.number, first_version(generation, rounds)
+    )
+    return first.lesson if first else None
 
 
 async def _measure(pair: Pair, generation: int) -> None:
@@ -49,8 +61,9 @@ async def _measure(pair: Pair, generation: int) -> None:
         arena.deliver(
             trial.key._replace(phase="generation-outsider"),
             arena.schedule.exam(trial.trial),
-            Sent(trial.message, trial.message) if trial.message else unsent(trial),
+            resent(trial),
             outsider,
+            agents=trial.agents and (trial.agents[0], None),
         )
         for trial in trials
     )
@@ -65,7 +78,8 @@ async def _cross_play(pair: Pair) -> None:
         keys = [
             TrialKey(pair.arm, pair.number, "cross-play", 0, (sender * size + r) * count + trial) for r in range(size)
         ]
-        sent = await pair.sender(sender).send(keys[0], draw)
+        read = next(filter(None, map(pair.arena.transcript.trial, keys)), None)
+        sent = resent(read) if read else await pair.sender(sender).send(keys[0], draw)
         await together(pair.deliver(key, draw, sent, (sender, receiver)) for receiver, key in enumerate(keys))
 
     for sender in range(size):

@@ -12,7 +12,7 @@ def judge(
     sent: Sent,
     answered: Answered,
     codebook_version: int | None = None,
-    agents: tuple[int, int] | None = None,
+    agents: tuple[int, int | None] | None = None,
 ) -> Trial:
     answer = answered.item
     if answer is None:

@@ -26,7 +26,7 @@ async def learn_together(
 ) -> Pair:
     """The pair as it sits the exam. No revision follows the last round, since no practice could vouch for it."""
     count = arena.stage.game.rounds
-    first = (generation - 1) * max(count, 1) + 1
+    first = first_version(generation, count)
     learner = _Learner(arena, protocol, number, lessons[0] if lessons else ())
     versions = [await learner.version(first, None, [])]
     rounds: list[list[Trial]] = []
@@ -35,6 +35,10 @@ async def learn_together(
             versions.append(await learner.version(round_number, versions[-1], rounds[-1]))
         rounds.append(await briefed_pair(arena, protocol, number, versions[-1]).practise(round_number))
     return briefed_pair(arena, protocol, number, best_version(versions, rounds))
+
+
+def first_version(generation: int, rounds: int) -> int:
+    return (generation - 1) * max(rounds, 1) + 1
 
 
 def best_version(versions: Sequence[CodebookVersion], rounds: Sequence[Sequence[Trial]]) -> CodebookVersion:
@@ -64,6 +68,8 @@ class _Learner:
         self._author = AUTHORS[arena.stage.game.scaffold](arena.stage, protocol, number, samples, taught)
 
     async def version(self, number: int, last: CodebookVersion | None, trials: Sequence[Trial]) -> CodebookVersion:
+        if recorded := self._arena.transcript.codebook(self._arm, self._number, number):
+            return recorded
         codebook = last.codebook if last else Codebook()
         self._arena.progress.advance(f"{self._arm} codebook", 0)
         note = problem = None

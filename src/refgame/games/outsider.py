@@ -25,7 +25,9 @@ def fresh_reader(
     return LlmReceiver(stage, Knowledge(briefing, [*form, *examples]), caller)
 
 
-def unsent(trial: Trial) -> Sent:
-    """Where the sender failed, every reader fails alike."""
+def resent(trial: Trial) -> Sent:
+    """A trial's message, for another reader. Where the sender failed, every reader fails alike."""
+    if trial.message is not None:
+        return Sent(trial.message, trial.raw_message, trial.message_tokens)
     failure: Failure = "invalid_message" if trial.outcome in ("correct", "wrong") else trial.outcome
     return Sent(None, trial.raw_message, failure=failure, problem=trial.problem)

@@ -27,11 +27,19 @@ class Arena:
     transcript: TranscriptWriter
     progress: Progress
     concurrency: int
+    checks_prompts: bool
+    """Whether this release began the run, so that a changed prompt can only be the user's doing."""
 
     @property
     def window(self) -> int:
         """Trials of one pair in play at once."""
         return max(self.concurrency, _SMALLEST_WINDOW)
+
+    def recorded(self, key: TrialKey) -> Trial | None:
+        """A trial that is on record keeps its outcome, however its replies would be read today."""
+        if trial := self.transcript.trial(key):
+            self.progress.advance(f"{key.arm} {key.phase}")
+        return trial
 
     async def deliver(
         self,
@@ -40,9 +48,11 @@ class Arena:
         sent: Sent,
         receiver: Receiver,
         version: int | None = None,
-        agents: tuple[int, int] | None = None,
+        agents: tuple[int, int | None] | None = None,
     ) -> Trial:
         """The second half of every trial. The receiver gets the message and the candidates, and nothing else."""
+        if recorded := self.recorded(key):
+            return recorded
         answered = Answered(None)
         if sent.message is not None:
             answered = await receiver.answer(key, sent.message, draw.candidates, draw.pictures)
@@ -100,12 +110,15 @@ class Pair:
                 await self.examine(trial)
 
         first = TrialKey(self.arm, self.number, "exam", 0, 0)
-        self.sender(self.exam_agents(0)[0]).check_recorded(first, self.arena.schedule.exam(0))
+        if self.arena.checks_prompts:
+            self.sender(self.exam_agents(0)[0]).check_recorded(first, self.arena.schedule.exam(0))
         await each(self.arena.stage.game.trials, unless_played, at_once=self.arena.window)
 
     async def play(self, when: tuple[str, int, int], draw: Draw, agents: tuple[int, int]) -> Trial:
         key = TrialKey(self.arm, self.number, *when)
-        return await self.deliver(key, draw, await self.sender(agents[0]).send(key, draw), agents)
+        return self.arena.recorded(key) or await self.deliver(
+            key, draw, await self.sender(agents[0]).send(key, draw), agents
+        )
 
     async def deliver(self, key: TrialKey, draw: Draw, sent: Sent, agents: tuple[int, int]) -> Trial:
         named = agents if len(self.known) > 1 else None

@@ -24,6 +24,8 @@ async def _after(
     async def rewrite(notebook: Notebook) -> Notebook:
         own = [trial for trial in trials if (trial.agents or (0, 0))[ROLES.index(notebook.role)] == notebook.agent]
         due = notebook.model_copy(update={"round": round_number, "lesson": () if round_number else notebook.lesson})
+        if recorded := arena.transcript.notebook(due.key):
+            return recorded
         arena.transcript.add_notebook(written := await rewritten(arena.stage, due, own))
         return written
 

@@ -35,14 +35,14 @@ def read_reply(raw: dict[str, Any]) -> Reply:
     choice = raw["choices"][0]
     message = choice["message"] if isinstance(choice.get("message"), dict) else {}
     content = _text(message.get("content"))
-    visible = without_reasoning(content, cut_off=choice.get("finish_reason") == "length")
+    visible = without_reasoning(content)
     status: Literal["complete", "refused", "truncated"] = "complete"
     if message.get("refusal") or _was_filtered(choice):
         status, visible = "refused", _text(message.get("refusal"))
     elif choice.get("finish_reason") == "length":
         status = "truncated"
     reasoned = visible != content or bool(message.get("reasoning") or message.get("reasoning_content"))
-    return Reply(text=visible, status=status, usage=usage, reasoned=reasoned)
+    return Reply(text=visible, status=status, usage=usage, reasoned=reasoned, content=content)
 
 
 def _text(content: Any) -> str:

@@ -1,14 +1,15 @@
 """The values alone, in a fixed order."""
 
+from functools import partial
 from os.path import commonprefix
 from typing import Any
 
 from refgame.protocols.base import Protocol
 from refgame.records.codebook import Codebook
 from refgame.records.config import ProtocolConfig
-from refgame.records.errors import UnreadableError
 from refgame.records.escaping import join_escaped, split_escaped
 from refgame.records.items import Item, Task
+from refgame.records.prompts import FormError
 
 
 class CompactProtocol(Protocol):
@@ -30,13 +31,15 @@ class CompactProtocol(Protocol):
         }
 
     def write(self, item: Item) -> str:
-        named = (f"{name.removeprefix(self._prefix)}={item[name]}" for name in self._rare if name in item)
-        return join_escaped((*(item.get(name, "") for name in self._placed), *named), self.config.delimiter)
+        escape = partial(join_escaped, delimiter=self.config.delimiter)
+        names = ((name.removeprefix(self._prefix), item[name]) for name in self._rare if name in item)
+        named = (escape([name]).replace("=", "\\=") + "=" + escape([value]) for name, value in names)
+        return self.config.delimiter.join([*(escape([item.get(name, "")]) for name in self._placed), *named])
 
     def accept(self, text: str) -> str:
         values, expected = split_escaped(text, self.config.delimiter), len(self._placed)
         if len(values) < expected or (len(values) > expected and not self._rare):
-            raise UnreadableError(f"A message needs {expected} values, and that has {len(values)}.")
+            raise FormError("value_count", expected=expected, found=len(values))
         if not all("=" in value for value in values[expected:]):
-            raise UnreadableError(f"After the first {expected} values, each needs the form name=value.")
+            raise FormError("unnamed_value", expected=expected)
         return text

@@ -6,8 +6,9 @@ from typing import Any
 from refgame.protocols.base import Protocol
 from refgame.records.codebook import Codebook
 from refgame.records.config import ProtocolConfig
-from refgame.records.errors import InputError, UnreadableError
+from refgame.records.errors import InputError
 from refgame.records.items import Item, Task
+from refgame.records.prompts import FormError
 from refgame.records.rendering import SLOT, filled
 
 
@@ -23,7 +24,7 @@ class GivenForm:
         if self._budget:
             check_length(text, self._budget)
         if self._pattern and not self._pattern.fullmatch(text):
-            raise UnreadableError(f"A message must match {self._pattern.pattern}, and that does not.")
+            raise FormError("pattern", pattern=self._pattern.pattern)
 
 
 class GivenProtocol(Protocol):
@@ -39,7 +40,7 @@ class GivenProtocol(Protocol):
         self._form = GivenForm(config)
 
     def template_values(self, codebook: Codebook) -> dict[str, Any]:
-        return {"budget": self.config.budget, "codebook": codebook.render()}
+        return {"budget": self.config.budget}
 
     def write(self, item: Item) -> str | None:
         if self.config.template:
@@ -53,4 +54,4 @@ class GivenProtocol(Protocol):
 
 def check_length(text: str, budget: int) -> None:
     if len(text) > budget:
-        raise UnreadableError(f"That has {len(text)} characters, and a message may have {budget}.")
+        raise FormError("too_long", length=len(text), budget=budget)

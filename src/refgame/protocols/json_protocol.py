@@ -16,6 +16,7 @@ from refgame.records.config import ProtocolConfig
 from refgame.records.errors import InputError, UnreadableError
 from refgame.records.items import FieldSpec, Item, Task
 from refgame.records.nesting import Nester, exact_text, flat_item
+from refgame.records.prompts import FormError
 from refgame.records.schemas import UNTIMED_FORMATS, UnusableSchemaError, validator, with_pointers
 from refgame.records.strict import is_strict, strict_object
 from refgame.records.strict_form import NotStrictError, strict_form
@@ -84,13 +85,13 @@ class SchemaProtocol(Protocol):
             written, plain = exact_json.loads(text), json.loads(text)
             violation = None if self._validator.is_valid(plain) else best_match(self._validator.iter_errors(plain))
             if violation:
-                raise UnreadableError(f"That breaks the schema: {violation.message:.300}.")
+                raise FormError("schema", reason=violation.message[:300])
             # An escape may have spelled half a character, which no request could carry.
             return self._minified(written).encode(errors="replace").decode()
         except (Unresolvable, UnusableSchemaError, re.error) as error:
             raise InputError(f"Cannot use the schema of {self.config.name} ({error}); correct it.") from None
         except (ValueError, RecursionError) as error:
-            raise UnreadableError(f"That is not valid JSON: {error}.") from None
+            raise FormError("not_json", reason=str(error)) from None
 
     def _minified(self, written: Any) -> str:
         return exact_text(written)

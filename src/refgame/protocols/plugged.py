@@ -9,6 +9,7 @@ from refgame.records.codebook import Codebook
 from refgame.records.config import ProtocolConfig
 from refgame.records.errors import InputError, UnreadableError
 from refgame.records.items import Item
+from refgame.records.prompts import FormError
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ class PluggedProtocol(Protocol):
     def accept(self, text: str) -> str:
         try:
             if self._code.check and self._code.check(text) is False:
-                raise ValueError("That is not a valid message.")
+                raise FormError("rejected")
         except ValueError as error:
             raise UnreadableError(f"{error!s:.300}") from None
         return text

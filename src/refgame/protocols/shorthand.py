@@ -7,9 +7,10 @@ from refgame.protocols.base import Protocol
 from refgame.protocols.given import check_length
 from refgame.protocols.json_protocol import derived_schema
 from refgame.records.codebook import Codebook
-from refgame.records.errors import InputError, UnreadableError
+from refgame.records.errors import InputError
 from refgame.records.items import Item, Task
 from refgame.records.nesting import Nester, exact_text
+from refgame.records.prompts import FormError
 
 _SYMBOLS = "ΓΔΘΛΞΠΣΦΨΩБЖИЦЧШЩЭЮЯξψζλδπσφжшюя"
 _SAMPLED = 2000
@@ -51,12 +52,12 @@ class ShorthandProtocol(Protocol):
     alphabet: str | None = None
 
     def template_values(self, codebook: Codebook) -> dict[str, Any]:
-        return {"budget": self.budget, "codebook": codebook.render()}
+        return {"budget": self.budget}
 
     def accept(self, text: str) -> str:
         if self.alphabet:
             text = "".join(text.split())  # a space would be one more symbol
             if stray := next((symbol for symbol in text if symbol not in self.alphabet), None):
-                raise UnreadableError(f"{stray} is not one of the symbols.")
+                raise FormError("symbol", symbol=stray)
         check_length(text, self.budget)
         return text

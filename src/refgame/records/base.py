@@ -6,7 +6,8 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from refgame.records.errors import InputError
 
-FORMAT_VERSION = 1
+VERSION = "0.2.0"
+FORMAT_VERSION = 2
 """Of a run folder."""
 
 Item: TypeAlias = dict[str, str]

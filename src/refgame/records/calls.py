@@ -66,6 +66,8 @@ class Reply(NamedTuple):
     status: Literal["complete", "refused", "truncated"]
     usage: Usage
     reasoned: bool = False
+    content: str = ""
+    """As the server sent it."""
 
 
 class Exchange(NamedTuple):

@@ -7,8 +7,8 @@ from typing import Literal, Self
 from pydantic import Field
 
 from refgame.records.base import Record
-from refgame.records.exact_json import minified
 from refgame.records.items import Item
+from refgame.records.prompts import Prompts
 from refgame.records.rendering import quote, render_item, render_name
 
 FIELD_NAMES = "(field names)"
@@ -18,6 +18,7 @@ TAG_MARK = ":"
 
 class Code(Record):
     code: str
+    """Empty for a field's default, which a message leaves out."""
     meaning: str
     """One field's value, or, where `field` is None, anything in the pair's own words."""
     field: str | None = None
@@ -41,11 +42,9 @@ class Clip(Record):
         packed = "".join(value.split())
         return packed[: self.size] if self.how == "start" else packed[-self.size :]
 
-    @property
-    def manner(self) -> str:
-        if self.how in ("start", "end"):
-            return f"as its {'first' if self.how == 'start' else 'last'} {self.size} characters, without spaces"
-        return f"without its leading {minified(self.prefix)}" if self.prefix else "whole"
+    def manner(self, prompts: Prompts) -> str:
+        how = self.how if self.how in ("start", "end") else "unprefixed" if self.prefix else "whole"
+        return prompts.render(f"codebook.{how}", size=self.size, prefix=self.prefix)
 
 
 class Layout(Record):
@@ -61,11 +60,11 @@ class Layout(Record):
     inferred: bool = False
     """Whether it was read off a pair's messages. Then the pair's own rules stand for it in prompts."""
 
-    @property
-    def rules(self) -> list[str]:
-        rules = [f'The order is {", ".join(map(render_name, self.order))}; the separator is "{self.separator}".']
-        rules += [f"Any other field follows as the code of its name, {TAG_MARK} and its value."] * self.tagged
-        return rules + [f"Write {render_name(clip.field)} {clip.manner}." for clip in self.clips]
+    def rules(self, prompts: Prompts) -> list[str]:
+        rules = [prompts.render("codebook.order", order=self.order, separator=self.separator)]
+        if self.tagged:
+            rules.append(prompts.render("codebook.tagged", mark=TAG_MARK))
+        return rules + [prompts.render("codebook.clip", field=c.field, manner=c.manner(prompts)) for c in self.clips]
 
 
 class Codebook(Record):
@@ -73,10 +72,12 @@ class Codebook(Record):
     rules: tuple[str, ...] = ()
     layout: Layout | None = None
 
-    def with_codes(self, changes: Iterable[Code]) -> Self:
-        """A change replaces the code of its meaning, and an empty code withdraws it."""
+    def with_codes(self, changes: Iterable[Code], withdrawn: Iterable[Code] = ()) -> Self:
+        """A change replaces the code of its meaning."""
         merged = {(code.field, code.meaning): code for code in (*self.codes, *changes)}
-        return self.model_copy(update={"codes": tuple(code for code in merged.values() if code.code)})
+        for code in withdrawn:
+            merged.pop((code.field, code.meaning), None)
+        return self.model_copy(update={"codes": tuple(merged.values())})
 
     def table(self) -> dict[str, dict[str, str]]:
         """Field to value to code."""
@@ -108,15 +109,16 @@ class Codebook(Record):
         parts += [f"{written(FIELD_NAMES, name)}{TAG_MARK}{written(name, item[name])}" for name in others]
         return self.layout.separator.join(parts)
 
-    def render(self) -> str:
+    def render(self, prompts: Prompts | None = None) -> str:
+        prompts = prompts or Prompts()
         lines = [
             f"{render_name(field)}: " + ", ".join(_entry(code, value) for value, code in codes.items())
             for field, codes in self.table().items()
         ]
         lines += [_entry(code.code, code.meaning) for code in self.codes if code.field is None]
-        lines += [f"Rule: {rule}" for rule in (self.layout.rules if self.layout and not self.layout.inferred else ())]
-        lines += [f"Rule: {' '.join(rule.split())}" for rule in self.rules]
-        return "\n".join(lines)
+        rules = self.layout.rules(prompts) if self.layout and not self.layout.inferred else []
+        rules += [" ".join(rule.split()) for rule in self.rules]
+        return "\n".join([*lines, *(prompts.render("codebook.rule", rule=rule) for rule in rules)])
 
 
 def _entry(code: str, meaning: str) -> str:

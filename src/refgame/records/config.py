@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from refgame.records.base import FORMAT_VERSION, Record
+from refgame.records.base import FORMAT_VERSION, VERSION, Record
 from refgame.records.codebook import Codebook, Example
 from refgame.records.training import LearnerSettings, Pressures
 
@@ -210,6 +210,8 @@ class Earlier(Record):
 
 class RunConfig(Record):
     format_version: int = FORMAT_VERSION
+    refgame_version: str = VERSION
+    """The release that began the run."""
     command: Literal["compare"] = "compare"
     game: GameSettings
     sender: ModelConfig
@@ -226,6 +228,8 @@ class RunConfig(Record):
     decision: Decision
     look: int = Field(1, ge=1)
     """1, and one more each time that the run was grown after its results could be seen."""
+    answer_schema: bool = True
+    """Whether answers are asked for under a schema. Runs of format version 1 go on without."""
     templates: dict[str, str]
 
     @property

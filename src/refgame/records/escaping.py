@@ -1,6 +1,8 @@
 """Values joined by a delimiter, with a backslash before whatever would break them apart."""
 
+import re
 from collections.abc import Iterable
+from itertools import pairwise
 
 _LETTERS = {"n": "\n", "r": "\r"}
 
@@ -11,14 +13,16 @@ def join_escaped(values: Iterable[str], delimiter: str) -> str:
 
 
 def split_escaped(text: str, delimiter: str) -> list[str]:
-    values: list[list[str]] = [[]]
-    characters = iter(text)
-    for character in characters:
-        if character == delimiter:
-            values.append([])
-        elif character == "\\":
-            escaped = next(characters, "\\")
-            values[-1].append(_LETTERS.get(escaped, escaped))
-        else:
-            values[-1].append(character)
-    return ["".join(value) for value in values]
+    return list(map(unescaped, cut_escaped(text, delimiter)))
+
+
+def cut_escaped(text: str, delimiter: str) -> list[str]:
+    """The parts between delimiters, with their escapes still in them."""
+    cuts = [
+        found.start() for found in re.finditer(rf"\\.|{re.escape(delimiter)}", text, re.DOTALL) if len(found[0]) == 1
+    ]
+    return [text[start + 1 : end] for start, end in pairwise([-1, *cuts, len(text)])]
+
+
+def unescaped(text: str) -> str:
+    return re.sub(r"\\(.)", lambda found: _LETTERS.get(found[1], found[1]), text, flags=re.DOTALL)

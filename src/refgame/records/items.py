@@ -105,6 +105,10 @@ class Task(Record):
         return self.heldout or self.practice
 
     @property
+    def all_items(self) -> tuple[Item, ...]:
+        return *self.practice, *self.heldout, *(item for cue in self.cues for item in cue.distractors)
+
+    @property
     def exam_cues(self) -> tuple[Cue, ...]:
         return self.cues[len(self.practice) :] or self.cues
 

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self, TypeAlias
 
 from pydantic import Field, model_validator
 
-from refgame.records.base import FORMAT_VERSION, Record
+from refgame.records.base import FORMAT_VERSION, VERSION, Record
 from refgame.records.seeds import derived_seed
 
 MOST_SYMBOLS = 10_000
@@ -83,6 +83,8 @@ LearnerSettings: TypeAlias = Annotated[TabularSettings | NeuralSettings, Field(d
 
 class TrainConfig(Record):
     format_version: int = FORMAT_VERSION
+    refgame_version: str = VERSION
+    """The release that began the run."""
     command: Literal["train"] = "train"
     settings: LearnerSettings
     pressures: Pressures = Field(default_factory=Pressures)

@@ -7,7 +7,8 @@ from pydantic import TypeAdapter
 
 from refgame.records.items import Item, Seen
 
-Failure: TypeAlias = Literal["invalid_message", "invalid_answer", "refused", "truncated"]
+Failure: TypeAlias = Literal["invalid_message", "invalid_answer", "refused", "truncated", "abstained"]
+"""Only a probe's reader can abstain, by saying that it cannot tell."""
 Outcome: TypeAlias = Literal["correct", "wrong", Failure]
 OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
 
@@ -65,8 +66,8 @@ class Trial:
     candidates: tuple[Item, ...] = ()
     cue: str | None = None
     pictures: tuple[str, ...] = ()
-    agents: tuple[int, int] | None = None
-    """In a population, the numbers of the sender and of the receiver."""
+    agents: tuple[int, int | None] | None = None
+    """In a population, the numbers of the sender and of the receiver, who has none if it is an outsider."""
     raw_message: str = ""
     """The sender's last reply as written."""
     message: str | None = None

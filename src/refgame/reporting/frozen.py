@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from refgame.records.figures import percent
 from refgame.records.frozen import FrozenSummary, RoundTrip
+from refgame.records.prompts import Prompts
 from refgame.records.rendering import render_item
 from refgame.reporting.blocks import Block, Heading, Line, table
 from refgame.reporting.comparison import MOCK_LABEL
@@ -24,7 +25,9 @@ def frozen_view(
         f"{summary.exam_trials} exam trials. A message has at most {protocol.budget} characters."
     )
     yield Heading("Rules")
-    yield from (Line(rule, indent=1) for rule in dict.fromkeys([*(layout.rules if layout else ()), *codebook.rules]))
+    yield from (
+        Line(rule, indent=1) for rule in dict.fromkeys([*(layout.rules(Prompts()) if layout else ()), *codebook.rules])
+    )
     if layout and layout.inferred:
         yield "The order and the separator were read off the pair's practice messages."
     if prompts:

@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
+import numpy as np
+
 from refgame.records.config import ProbeConfig
 from refgame.records.summary import ProbeSummary, Reading
 from refgame.records.trials import Trial
@@ -11,6 +13,7 @@ from refgame.scoring.intervals import accuracy, ratio
 
 def probe_summary(trials: Sequence[Trial], exam: Sequence[Trial], chance: float, reader: str) -> ProbeSummary:
     (probed, items), (own, exam_items) = score_matrix(trials), score_matrix(exam)
+    probed += chance * np.array([trial.outcome == "abstained" for trial in trials]).reshape(probed.shape)
     pair = accuracy(own, exam_items)
     return ProbeSummary(
         reader=reader,

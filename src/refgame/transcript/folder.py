@@ -22,6 +22,7 @@ from refgame.transcript.arrays import load_arrays, save_arrays
 from refgame.transcript.journal import read_calls
 from refgame.transcript.ledger import read_lost
 from refgame.transcript.log import AppendLog, pack, read_log
+from refgame.transcript.migrations import migrated
 
 CONFIG = "config.json"
 TASK = "task.json"
@@ -74,7 +75,7 @@ class RunFolder:
         version = data.get("format_version")
         if isinstance(version, int) and version > FORMAT_VERSION:
             raise InputError(f"{self.path} has format version {version}, which is newer than this refgame; upgrade.")
-        return data
+        return migrated(data)
 
     def is_training(self) -> bool:
         return self._config_document().get("command") == "train"

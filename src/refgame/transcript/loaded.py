@@ -16,6 +16,19 @@ def unplayed_phases(config: RunConfig, played: Counter[tuple[str, str]]) -> set[
     return {part for part in due if played[part] < config.game.trials * config.game.pairs}
 
 
+def players(config: RunConfig, trial: Trial) -> dict[str, str]:
+    """The models, or the baseline, that wrote and read a trial's message."""
+    sender, receiver = trial.agents or (0, 0)
+    names = {
+        "sender": config.model_of("sender", sender).label,
+        "receiver": config.model_of("receiver", receiver or 0).label,
+    }
+    if any(baseline.name == trial.arm for baseline in config.baselines):
+        names = dict.fromkeys(names, trial.arm)
+    reader = next((p.reader for p in config.probes if (p.arm, p.phase) == (trial.arm, trial.phase)), None)
+    return names | {"receiver": reader.label} if reader else names
+
+
 class Transcript:
     def __init__(self, folder: RunFolder) -> None:
         self.folder = folder

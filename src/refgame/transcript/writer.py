@@ -14,9 +14,12 @@ _SELDOM_SET = {"cue", "pictures", "agents"}
 class TranscriptWriter:
     def __init__(self, folder: RunFolder) -> None:
         self._folder = folder
-        self._trial_keys = set(folder.trial_keys())
-        self._versions = {(book.arm, book.pair, book.version) for book in folder.codebooks()}
-        self._notebooks = {notebook.key for notebook in folder.notebooks()}
+        # Of the exam and the probes, which may be huge, nothing later in a run needs more than that they were played.
+        self._played = {
+            t.key: None if t.phase == "exam" or t.phase.startswith("probe:") else t for t in folder.trials()
+        }
+        self._versions = {(book.arm, book.pair, book.version): book for book in folder.codebooks()}
+        self._notebooks = {notebook.key: notebook for notebook in folder.notebooks()}
         with ExitStack() as files:
             self.journal = files.enter_context(closing(Journal(folder.path / CALLS)))
             self._trials = files.enter_context(closing(AppendLog(folder.path / TRIALS)))
@@ -24,7 +27,16 @@ class TranscriptWriter:
             self._files = files.pop_all()
 
     def has_trial(self, key: TrialKey) -> bool:
-        return key in self._trial_keys
+        return key in self._played
+
+    def trial(self, key: TrialKey) -> Trial | None:
+        return self._played.get(key)
+
+    def codebook(self, arm: str, pair: int, version: int) -> CodebookVersion | None:
+        return self._versions.get((arm, pair, version))
+
+    def notebook(self, key: tuple[str, int, int, int, str, int]) -> Notebook | None:
+        return self._notebooks.get(key)
 
     def add_trial(self, trial: Trial) -> None:
         if not self.has_trial(trial.key):

@@ -1,7 +1,5 @@
 """What the two ways of writing a codebook share: feedback, the receiver's note, and asking the sender."""
 
-import json
-import re
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -9,11 +7,13 @@ from typing import Any, TypeVar
 
 from refgame.agents.asking import ask
 from refgame.agents.llm import Stage
+from refgame.agents.markup import json_objects
 from refgame.protocols.base import Protocol
 from refgame.protocols.templates import instructions
 from refgame.records.calls import CallKey, Request, Turn
 from refgame.records.codebook import Codebook
 from refgame.records.errors import UnreadableError
+from refgame.records.prompts import FormError
 from refgame.records.seeds import derived_seed
 from refgame.records.trials import Draw, Trial
 
@@ -46,7 +46,9 @@ class Author(ABC):
 
     async def receiver_note(self, version: int, codebook: Codebook, trials: Sequence[Trial]) -> str:
         prompt = self.stage.prompts.render(
-            "receiver_note", instructions=instructions(self.protocol, codebook), results=self.results(trials)
+            "receiver_note",
+            instructions=instructions(self.protocol, codebook, self.stage.prompts),
+            results=self.results(trials),
         )
         request = Request([Turn(role="user", content=prompt)], _NOTE_TOKENS)
         reply = await self.stage.caller("receiver", 0).call(self._key(version, 0, "receiver"), request)
@@ -76,7 +78,11 @@ class Author(ABC):
         seed = derived_seed(self.stage.game.seed, "codebook", self.pair, version, step)
         request = Request(turns, tokens, schema, seed if sampled else None)
         asked = await ask(
-            self.stage.caller("sender", 0), self._key(version, step, "sender"), request, lambda t: read(_object(t))
+            self.stage.caller("sender", 0),
+            self._key(version, step, "sender"),
+            request,
+            self.stage.markup,
+            lambda text: read(_object(text, schema)),
         )
         if asked.value is None:
             raise UnreadableError(asked.problem)
@@ -86,13 +92,10 @@ class Author(ABC):
         return CallKey(self.protocol.config.name, self.pair, "codebook", version, step, role)
 
 
-def _object(text: str) -> Any:
-    """The JSON object in a reply, with or without words around it. Numbers are read as text, as codes are."""
-    try:
-        start = text.index("{")
-        value = json.JSONDecoder(parse_int=str, parse_float=str).raw_decode(text, start)[0]
-        if re.search("[\ud800-\udfff]", json.dumps(value, ensure_ascii=False)):
-            raise ValueError("it holds half of a character")
-    except (ValueError, RecursionError) as error:
-        raise UnreadableError(f"That is not a JSON object: {error}.") from None
-    return value
+def _object(text: str, schema: dict[str, Any]) -> dict[str, Any]:
+    """Of the JSON objects among a reply's words, the last with the most of the members asked for."""
+    found = [value for value, _ in json_objects(text)]
+    if not found:
+        raise FormError("no_object", reason="substring not found" if "{" not in text else "it cannot be parsed")
+    members: set[str] = set(schema["properties"])
+    return max(found[::-1], key=lambda value: len(members.intersection(value)))

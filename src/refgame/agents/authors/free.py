@@ -1,6 +1,8 @@
 """The sender writes whatever codes and rules it likes."""
 
+import json
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
@@ -9,29 +11,20 @@ from refgame.agents.authors.author import Author
 from refgame.agents.llm import conversation
 from refgame.records.calls import Turn
 from refgame.records.codebook import FIELD_NAMES, Code, Codebook
-from refgame.records.errors import UnreadableError
 from refgame.records.items import FieldSpec
+from refgame.records.prompts import FormError
 from refgame.records.rendering import parse_item
-from refgame.records.strict import strict_object
 from refgame.records.trials import Trial
-
-_TEXT = {"type": "string"}
-_SCHEMA = strict_object(
-    {
-        "codes": {"type": "array", "items": strict_object({"meaning": _TEXT, "code": _TEXT})},
-        "rules": {"type": "array", "items": _TEXT},
-    }
-)
 
 
 class _WrittenCode(BaseModel):
     meaning: str
-    code: str
+    code: str | None
 
 
 class _Written(BaseModel):
-    codes: list[_WrittenCode]
-    rules: list[str] = []
+    codes: list[_WrittenCode] | None = None
+    rules: list[str] | str | None = None
 
 
 class FreeAuthor(Author):
@@ -42,11 +35,12 @@ class FreeAuthor(Author):
 
     async def revise(self, version: int, codebook: Codebook, trials: Sequence[Trial], note: str) -> Codebook:
         collisions = [
-            f"{group[0].code} = " + " / ".join(code.described for code in group) for group in codebook.collisions()
+            self.stage.prompts.render("codebook.collision", code=group[0].code, meanings=[c.described for c in group])
+            for group in codebook.collisions()
         ]
         question = self.stage.prompts.render(
             "codebook_revision",
-            codebook=codebook.render(),
+            codebook=codebook.render(self.stage.prompts),
             results=self.results(trials),
             collisions=collisions,
             note=note,
@@ -60,7 +54,9 @@ class FreeAuthor(Author):
             budget=game.budget,
             picking=game.answer == "pick",
             fields=self.stage.described_fields,
-            samples=["(shown next)"] if self.stage.unlabelled else [draw.target for draw in self.samples],
+            samples=[self.stage.prompts.render("turn.pictured_sample")]
+            if self.stage.unlabelled
+            else [draw.target for draw in self.samples],
             open_fields=[field.name for field in task.fields if not field.values],
         )
         if self.stage.unlabelled:  # a system turn can hold no picture
@@ -69,13 +65,17 @@ class FreeAuthor(Author):
         tokens = 500 + sum(
             25 + len(f.name) + len(value) for f in task.fields for value in (*f.values, *[f.name] * f.rare)
         )
-        written = await self.ask_sender(version, turns, tokens, _SCHEMA, _read)
-        rules = tuple(rule.strip() for rule in written.rules if rule.strip()) or codebook.rules
-        return codebook.with_codes(map(self._code, written.codes)).model_copy(update={"rules": rules})
+        schema = json.loads(self.stage.prompts.render("codebook.schema"))
+        written = await self.ask_sender(version, turns, tokens, schema, _read)
+        listed = [written.rules] if isinstance(written.rules, str) else written.rules or ()
+        rules = tuple(rule.strip() for rule in listed if rule.strip()) or codebook.rules
+        codes = [(self._code(one), one.code is None) for one in written.codes or ()]
+        withdrawn = [code for code, is_null in codes if is_null or not (code.code or code.field)]
+        return codebook.with_codes((code for code, _ in codes), withdrawn).model_copy(update={"rules": rules})
 
     def _code(self, written: _WrittenCode) -> Code:
         """Files a code under a field where its meaning is plainly one value, so that a revision can replace it."""
-        code, meaning = written.code.strip(), written.meaning.strip()
+        code, meaning = (written.code or "").strip(), written.meaning.strip()
         rare = tuple(field.name for field in self.stage.task.fields if field.rare)
         fields = [*self.stage.task.fields, FieldSpec(name=FIELD_NAMES, values=rare)]
         named = parse_item(meaning, [field.name for field in fields])
@@ -90,8 +90,9 @@ class FreeAuthor(Author):
         return matches[0] if len(matches) == 1 else Code(code=code, meaning=meaning)
 
 
-def _read(value: Any) -> _Written:
-    try:
-        return _Written.model_validate(value)
-    except ValidationError:
-        raise UnreadableError('Use the form {"codes":[{"meaning":"...","code":"..."}],"rules":["..."]}.') from None
+def _read(value: dict[str, Any]) -> _Written:
+    """A part that is left out stays as it is."""
+    with suppress(ValidationError):
+        if (written := _Written.model_validate(value)).model_fields_set:
+            return written
+    raise FormError("codebook_form")

@@ -11,9 +11,9 @@ from refgame.agents.llm import conversation
 from refgame.protocols.shorthand import plain_length
 from refgame.records.calls import Turn
 from refgame.records.codebook import FIELD_NAMES, Clip, Code, Codebook, Layout
-from refgame.records.errors import UnreadableError
 from refgame.records.exact_json import minified
 from refgame.records.items import FieldSpec
+from refgame.records.prompts import FormError
 from refgame.records.strict import strict_object
 from refgame.records.trials import Trial
 
@@ -24,10 +24,6 @@ _MOST_AT_ONCE = 16
 _MOST_MEASURED = 2000
 _SHORTEST_PREFIX = 3
 _SEPARATORS = [" ", "-", ",", "|", "/"]
-
-# Shows the form of a reply on words from outside the task. Without it a small model answers in initials or junk.
-_FORM_VALUES = ["cat", "camel", "dog", "donkey", "wolf"]
-_FORM_CODES = {1: "c m d k w", 2: "ct cm dg dn wo", 3: "cat cam dog don wol"}
 
 
 class TableAuthor(Author):
@@ -78,7 +74,7 @@ class TableAuthor(Author):
             ways = ways or [Clip(field=field.name, how=how, size=room) for how in ("start", "end")]
         if len(ways) == 1:
             return ways[0]
-        manners = [way.manner for way in ways]
+        manners = [way.manner(self.stage.prompts) for way in ways]
         question = self.stage.prompts.render("table_clip", field=field.name, samples=values[:3], manners=manners)
         schema = strict_object({"choice": {"type": "integer", "enum": list(range(1, len(ways) + 1))}})
         return await self.ask_sender(
@@ -92,12 +88,13 @@ class TableAuthor(Author):
     async def revise(self, version: int, codebook: Codebook, trials: Sequence[Trial], note: str) -> Codebook:
         if codebook.layout is None:
             return await self.propose(version)
+        self._length = self._code_length(codebook.layout.clips)
         table = codebook.table()
         missed = Counter((name, trial.target.get(name, "")) for trial in trials for name in trial.wrong_fields)
         worst = [(name, value) for (name, value), _ in missed.most_common() if value in table.get(name, ())]
         for field in table:
             if values := [value for name, value in worst[:_MOST_REVISED] if name == field]:
-                codebook = await self._ask_codes(version, codebook, field, values, "failed in practice", note)
+                codebook = await self._ask_codes(version, codebook, field, values, "scaffold.failed", note)
             codebook = await self._tell_collisions(version, codebook, field)
         return codebook
 
@@ -106,9 +103,7 @@ class TableAuthor(Author):
             values = [code.meaning for group in codebook.collisions() for code in group if code.field == field]
             if not values:
                 break
-            codebook = await self._ask_codes(
-                version, codebook, field, values[:_MOST_AT_ONCE], "are also used for other values"
-            )
+            codebook = await self._ask_codes(version, codebook, field, values[:_MOST_AT_ONCE], "scaffold.shared")
         return codebook
 
     async def _ask_codes(
@@ -116,9 +111,12 @@ class TableAuthor(Author):
     ) -> Codebook:
         length = max(self._length, 1)
         current = codebook.table().get(field, {})
-        request = partial(self.stage.prompts.render, "table_request", length=length, failure=failure)
-        form = dict(zip(_FORM_VALUES, _FORM_CODES[length].split(), strict=True))
-        shown = request(field="animal", values=list(form), note="", failed="", taken=()), minified(form)
+        render = self.stage.prompts.render
+        request = partial(render, "table_request", length=length, failure=failure and render(failure))
+        sample_codes = render("scaffold.sample_codes", length=length).split()
+        form = dict(zip(render("scaffold.sample_values").split(), sample_codes, strict=True))
+        sample = request(field=render("scaffold.sample_field"), values=list(form), note="", failed="", taken=())
+        shown = sample, minified(form)
         question = request(
             field=field,
             values=values,
@@ -156,19 +154,19 @@ class TableAuthor(Author):
 
 def _read_codes(values: Sequence[str], written: dict[str, Any]) -> dict[str, str]:
     if missing := [value for value in values if not (isinstance(written.get(value), str) and written[value].strip())]:
-        raise UnreadableError(f"These have no code: {', '.join(missing)}.")
+        raise FormError("uncoded", values=missing)
     return {value: written[value].strip() for value in values}
 
 
 def _read_layout(names: Sequence[str], written: dict[str, Any]) -> Layout:
     order, separator = written.get("order"), written.get("separator")
     if not isinstance(order, list) or sorted(map(str, order)) != sorted(names) or not isinstance(separator, str):
-        raise UnreadableError(f"Give a separator, and an order that has each of these once: {', '.join(names)}.")
+        raise FormError("layout_form", fields=names)
     return Layout(order=tuple(order), separator=separator)
 
 
 def _read_clip(ways: Sequence[Clip], written: dict[str, Any]) -> Clip:
     by_number = {str(number): way for number, way in enumerate(ways, 1)}
     if str(written.get("choice")) not in by_number:
-        raise UnreadableError(f"Give a choice from 1 to {len(ways)}.")
+        raise FormError("choice", count=len(ways))
     return by_number[written["choice"]]

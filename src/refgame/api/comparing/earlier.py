@@ -66,6 +66,7 @@ class EarlierRun:
         if self._live:
             return config.model_copy(update={"against": self._exam(config, task)})
         changes: dict[str, Any] = {"replayed": True, "look": self.config.look, "against": self.config.against}
+        changes |= {"templates": self.config.templates, "answer_schema": self.config.answer_schema}
         if "probes" not in options:
             changes["probes"] = tuple(probe for probe in self.config.probes if probe.arm in config.arms)
         if self.config.decision.reference in config.arms:

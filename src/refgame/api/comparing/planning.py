@@ -19,11 +19,12 @@ from refgame.models.profiles import is_at, moved, resolve_model, share_an_addres
 from refgame.protocols.definitions import resolve_protocols
 from refgame.protocols.registry import KINDS, build_protocol
 from refgame.protocols.shorthand import default_budget, symbols
-from refgame.protocols.templates import current_templates, instructions
+from refgame.protocols.templates import instructions
 from refgame.records.codebook import Codebook
 from refgame.records.config import GameSettings, ModelConfig, ProtocolConfig, RunConfig
 from refgame.records.errors import InputError
 from refgame.records.items import Task
+from refgame.records.prompts import Prompts, current_templates
 from refgame.tasks.load import TaskSource
 from refgame.tasks.schedule import Schedule
 
@@ -81,7 +82,9 @@ def plan(
     plugins = [one for name in (*_MODEL_OPTIONS, "protocols") for one in names(options.get(name, ()))]
     for arm in config.protocols:
         protocol = build_protocol(arm, loaded.task, game, plugins)
-        instructions(protocol, arm.codebook or Codebook())  # a faulty template should fail before any call is paid for
+        instructions(
+            protocol, arm.codebook or Codebook(), Prompts()
+        )  # a faulty template should fail before any call is paid for
         if arm.json_schema and protocol.write(loaded.task.practice[0]) is None:
             note(f"The task's fields do not fit the schema of {arm.name} as they are, so the sender must map them.")
     wanted = names_or_none(options["probes"]) if "probes" in options else default_probes(config)

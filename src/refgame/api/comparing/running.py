@@ -22,10 +22,11 @@ from refgame.models.pacing import Pace
 from refgame.models.spending import History, Spending
 from refgame.models.unplugged import UnpluggedClient
 from refgame.protocols.registry import build_protocol
-from refgame.protocols.templates import Prompts
+from refgame.records.base import VERSION
 from refgame.records.config import ModelConfig, RunConfig
 from refgame.records.errors import CapError, EndpointError, InputError, RunStoppedError
 from refgame.records.progress import Progress
+from refgame.records.prompts import Prompts
 from refgame.tasks.schedule import Schedule
 from refgame.transcript.folder import CALLS, LOST, RunFolder
 from refgame.transcript.journal import Recording
@@ -85,8 +86,15 @@ class _Table:
             lru_cache(256)(folder.shown_picture) if plan.task.pictured else None,
             stack.enter_context(closing(Recording(plan.replay.folder.path / CALLS))) if plan.replay else None,
         )
-        stage = Stage(plan.task, config.game, prompts, self._in_role)
-        self.arena = Arena(stage, Schedule(plan.task, config.game), transcript, progress, config.concurrency)
+        stage = Stage(plan.task, config.game, prompts, self._in_role, config.answer_schema)
+        self.arena = Arena(
+            stage,
+            Schedule(plan.task, config.game),
+            transcript,
+            progress,
+            config.concurrency,
+            config.refgame_version == VERSION,
+        )
 
     def _in_role(self, role: str, agent: int) -> Caller:
         model = self._plan.config.model_of(role, agent)

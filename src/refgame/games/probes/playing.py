@@ -11,7 +11,7 @@ from refgame.agents.roles import Receiver, Sent
 from refgame.games.baselines import baseline_pair
 from refgame.games.concurrency import each, together
 from refgame.games.examples import briefed_pair
-from refgame.games.outsider import fresh_reader, unsent
+from refgame.games.outsider import fresh_reader, resent
 from refgame.games.pair import Arena, Pair
 from refgame.games.private import noted_pair
 from refgame.games.probes.kinds import PROBES, neighbour
@@ -58,7 +58,7 @@ class Prober:
             self._versions[trial.arm, trial.pair] = trial.codebook_version
             self._messages[trial.arm, trial.pair][trial.trial] = trial.message
             if trial.message is None:
-                self._unsent[trial.key] = unsent(trial)
+                self._unsent[trial.key] = resent(trial)
 
     async def play(self, probes: Sequence[ProbeConfig]) -> None:
         game = self._config.game
@@ -80,11 +80,21 @@ class Prober:
                 sent = await pair.sender(agents[0]).send(key, draw)
             else:
                 message = probe.message(self._messages[config.arm, number], trial, rng)
+                if config.kind == "shuffled":
+                    agents = pair.exam_agents(neighbour(trial))[0], agents[1]
                 sent = self._unsent[key._replace(phase="exam")] if message is None else Sent(message, message)
-            await arena.deliver(key, draw, sent, reader(agents), self._versions[config.arm, number])
+            await arena.deliver(
+                key, draw, sent, reader(agents), self._versions[config.arm, number], self._players(config, agents)
+            )
             return None
 
         await each(self._config.game.trials, play_trial, arena.window)
+
+    def _players(self, config: ProbeConfig, agents: tuple[int, int]) -> tuple[int, int | None] | None:
+        """In a population: who wrote the message, and who read it unless that was a fresh reader."""
+        if self._config.game.population == 1 or config.arm not in self._protocols:
+            return None
+        return agents[0], None if config.reader else agents[1]
 
     def _reader(self, config: ProbeConfig, number: int, agents: tuple[int, int]) -> Receiver:
         probe = PROBES[config.kind]
@@ -92,7 +102,7 @@ class Prober:
             return self._pair(config.arm, neighbour(number) if probe.reader == "stranger" else number).receiver(
                 agents[1]
             )
-        briefing, examples = self._pair(config.arm, number).known[agents[0]]
+        briefing, examples, _ = self._pair(config.arm, number).known[agents[0]]
         caller = self._caller_for(config.reader)
         return fresh_reader(
             self._arena, number, caller, briefing if probe.briefed else None, examples[: probe.examples]

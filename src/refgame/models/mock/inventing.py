@@ -12,6 +12,7 @@ from refgame.models.mock.reading import NAME, alphabet, bulleted_items, heard, l
 from refgame.records.codebook import FIELD_NAMES, Code, Codebook, Layout
 from refgame.records.exact_json import minified
 from refgame.records.items import Item
+from refgame.records.prompts import Prompts
 from refgame.records.rendering import render_name
 
 _SEPARATORS = "|/,"
@@ -45,7 +46,7 @@ def free_codebook(briefing: str, question: str, rng: random.Random) -> str:
     unused = [mark for mark in _SEPARATORS if not any(mark in value for item in samples for value in item.values())]
     separator = rng.choice(unused or _SEPARATORS) if longest else ""
     layout = Layout(order=tuple(name for name in fields if name not in rare), separator=separator, tagged=bool(rare))
-    return _reply(list(Codebook(codes=tuple(codes)).with_codes(taught).codes), layout.rules)
+    return _reply(list(Codebook(codes=tuple(codes)).with_codes(taught).codes), layout.rules(Prompts()))
 
 
 def _induced(said: list[tuple[Item, str]], names: list[str]) -> Iterator[Code]:

@@ -4,12 +4,12 @@ import json
 import random
 import re
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from refgame.models.mock.reading import NAME, Briefing, alphabet, bulleted_items, listed_fields, read_briefing
 from refgame.records import exact_json
 from refgame.records.codebook import FIELD_NAMES, TAG_MARK, Codebook
-from refgame.records.escaping import join_escaped, split_escaped
+from refgame.records.escaping import cut_escaped, join_escaped, split_escaped, unescaped
 from refgame.records.items import Item
 from refgame.records.nesting import Nester, exact_text, flat_item
 from refgame.records.rendering import QUOTED, folded, parse_item, render_item, render_sentence, unquote
@@ -39,8 +39,10 @@ def _message(briefing: Briefing, target: Item, instructions: str, rng: random.Ra
         return exact_text(_nester(exact_json.minified(briefing.schema)).nested(target, nulls=True))
     if briefing.delimiter:
         others = (name for name in target if name not in briefing.order and briefing.rare_prefix is not None)
-        named = [f"{name.removeprefix(briefing.rare_prefix or '')}={target[name]}" for name in others]
-        return join_escaped([*(target.get(name, "") for name in briefing.order), *named], briefing.delimiter)
+        escape = partial(join_escaped, delimiter=briefing.delimiter)
+        names = ((name.removeprefix(briefing.rare_prefix or ""), target[name]) for name in others)
+        named = [escape([name]).replace("=", "\\=") + "=" + escape([value]) for name, value in names]
+        return briefing.delimiter.join([*(escape([target.get(name, "")]) for name in briefing.order), *named])
     if not target:
         return rng.choice(alphabet(instructions) or "xyz")
     if briefing.codebook and briefing.codebook.layout:
@@ -69,6 +71,8 @@ def receive(
         answer = _pick(candidates, answer, message, rng, misread=misread)
     elif misread or not answer:
         answer = answer | {rng.choice(names or ["item"]): "?"}
+    if not candidates and "\nLeave out a field" not in instructions:
+        answer = dict.fromkeys(names, "?") | answer
     return exact_json.minified({"item": render_item(answer)}) if form and form[1] else render_item(answer)
 
 
@@ -76,12 +80,16 @@ def _guess(message: str, instructions: str, solved: Sequence[tuple[str, str]]) -
     """With no key: a word is a listed value, or means what the examples with it in the same place have in common."""
     words = re.findall(r"\w+", message)
     item = {name: value for name, values in listed_fields(instructions).items() for value in values if value in words}
-    examples = [(re.findall(r"\w+", asked.removeprefix("Message: ")), parse_item(said)) for asked, said in solved]
+    examples = [(re.findall(r"\w+", asked.removeprefix("Message: ")), _item(said)) for asked, said in solved]
     for place, word in enumerate(words):
         if alike := [set(meant.items()) for said, meant in examples if said[place : place + 1] == [word]]:
             common = dict(set.intersection(*alike))
             item |= {name: common[name] for name in list(examples[0][1])[place : place + 1] if name in common}
     return item
+
+
+def _item(said: str) -> Item:
+    return parse_item(json.loads(said)["item"] if said.startswith('{"item":') else said)
 
 
 def _pick(candidates: list[Item], read: Item, message: str, rng: random.Random, *, misread: bool) -> Item:
@@ -100,8 +108,9 @@ def _pick(candidates: list[Item], read: Item, message: str, rng: random.Random, 
 def _decode(message: str, briefing: Briefing, names: Sequence[str]) -> Item:
     if briefing.delimiter:
         values = split_escaped(message, briefing.delimiter)
-        named = (value.partition("=") for value in values[len(briefing.order) :])
-        read = dict(zip(briefing.order, values, strict=False)) | {f"{briefing.rare_prefix}{n}": v for n, _, v in named}
+        named = (cut_escaped(part, "=") for part in cut_escaped(message, briefing.delimiter)[len(briefing.order) :])
+        read = dict(zip(briefing.order, values, strict=False))
+        read |= {f"{briefing.rare_prefix}{unescaped(name)}": unescaped("=".join(rest)) for name, *rest in named}
     elif briefing.codebook and briefing.codebook.layout:
         read = _from_codes(message, briefing.codebook)
     elif briefing.codebook and (table := briefing.codebook.table()):

@@ -1,0 +1,89 @@
+"""What models put around a reply: reasoning, fences, emphasis, labels and remarks.
+
+Any of these can also be part of a user's value, so a mark is taken off only where nothing that a message may hold
+looks like it. That is settled once for a task, and is the same in every trial and every arm.
+"""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import Any
+
+from refgame.models.reasoning import REASONING_TAG, without_reasoning
+from refgame.records.calls import Reply
+
+_FENCE = r"```(?:[\w+-]*[ \t]*\n)?((?:(?!\n```).)*?)\s*```"
+_LABEL = r"(?:\*\*)?(?:Message|Shorthand|Output)(?::\*\*|\*\*:|:)[ \t]*"
+_LEAD_IN = r"(?:(?:Sure|Okay|OK)\b[^\n:]{0,60}|(?:Here(?: is|'s|’s)|The (?:\w+ )?message)\b[^\n:]{0,60}):"
+_WRAPPERS = [
+    re.compile(pattern, re.DOTALL)
+    for pattern in (
+        _FENCE,
+        r"`([^`]+)`",
+        r"\*\*((?:(?!\*\*).)+)\*\*",
+        rf"{_LABEL}\n?(.+)",
+        rf"{_LEAD_IN}[ \t]*\n(.+)",
+    )
+]
+_MARKED = re.compile(
+    rf"^(?:(?:{_LABEL}|{_LEAD_IN}) ?)?(?:(?s:{_FENCE})|`([^`\n]+)`|\*\*([^*\n]*[^*\n:])\*\*)(?: \(.*\))?\.?[ \t]*$",
+    re.MULTILINE,
+)
+_OPENING = re.compile(rf"[`*]|{_LABEL}|{_LEAD_IN}")
+_MOST_OBJECTS_TRIED = 100
+
+
+class Markup:
+    def __init__(self, literals: Iterable[str]) -> None:
+        """`literals` are the texts that a message may hold as they are, such as values and codes."""
+        self._literals = literals = set(filter(None, literals))
+        self._edges = {edge for text in literals for edge in (text[0], text[-1]) if edge.isspace()} - {"\n", "\r"}
+        self._openings = {text[0] for text in literals if _OPENING.match(text)}
+        joined = "\0".join(literals)
+        self._has_tags = bool(REASONING_TAG.search(joined))
+        self._has_marks = bool(re.search(r"`|\*\*|\n\s*\n", joined))
+
+    def beside(self, literals: Iterable[str]) -> "Markup":
+        odd = (text for text in self._literals if not text.isalnum())
+        return Markup([*odd, *literals])
+
+    def visible(self, reply: Reply) -> Reply:
+        """With the tags back in that are values, and not reasoning."""
+        if not self._has_tags or reply.status != "complete" or reply.text == reply.content:
+            return reply
+        text = without_reasoning(reply.content, tags_in_data=True)
+        return reply._replace(text=text, reasoned=text != reply.content)
+
+    def unwrapped(self, text: str) -> str:
+        """Without the fences, emphasis and labels that enclose all of it."""
+        while text[:1] not in self._openings and (found := _wrapper(text)):
+            text = self.trimmed(found[1])
+        return text
+
+    def readings(self, text: str) -> list[str]:
+        """What may be the message in a sender's reply, the likeliest first."""
+        bare, marked = self.unwrapped(text), {"".join(groups) for groups in _MARKED.findall(text)}
+        parts = [self.trimmed(marked.pop())] if len(marked) == 1 else []
+        return [bare, *parts] if self._has_marks or text[:1] in self._openings else [*map(self.unwrapped, parts), bare]
+
+    def paragraphs(self, text: str) -> list[str]:
+        return [] if self._has_marks else [self.unwrapped(self.trimmed(part)) for part in re.split(r"\n\s*\n", text)]
+
+    def trimmed(self, text: str) -> str:
+        return text.strip("".join({c for c in text if c.isspace()} - self._edges)) if self._edges else text.strip()
+
+
+def _wrapper(text: str) -> re.Match[str] | None:
+    return next(filter(None, (wrapper.fullmatch(text) for wrapper in _WRAPPERS)), None)
+
+
+def json_objects(text: str) -> Iterator[tuple[dict[str, Any], slice]]:
+    """The JSON objects among the words of a reply, with where each stands. Numbers are read as their text."""
+    decoder, end = json.JSONDecoder(parse_int=str, parse_float=str, strict=False), 0
+    for _, opening in zip(range(_MOST_OBJECTS_TRIED), re.finditer(r'\{\s*["}]', text), strict=False):
+        if opening.start() >= end:
+            with suppress(ValueError, RecursionError):
+                value, end = decoder.raw_decode(text, opening.start())
+                json.dumps(value, ensure_ascii=False).encode()  # half a character could be neither stored nor sent
+                yield value, slice(opening.start(), end)
