@@ -177,3 +177,12 @@ def test_a_key_that_is_echoed_with_escapes_is_hidden(endpoint, monkeypatch, caps
     shown = str(capsys.readouterr()) + Path("run/calls.jsonl").read_text()
     assert "0123456789" not in shown
     assert "u0073" not in shown
+
+
+@pytest.mark.parametrize("reported", [0, 1024])
+def test_the_verdict_does_not_turn_on_which_prompt_crossed_a_caches_minimum(endpoint, reported):
+    endpoint.script = lambda call: (
+        counted(call, 1000, cached_tokens=0) if "|" in call.text else counted(call, 1100, cached_tokens=reported)
+    )
+    summary = endpoint.compare(protocols="json,compact", trials=20, margin=0.25, price="2,0.2,10").summary
+    assert summary.verdict.recommended == "compact"

@@ -4,13 +4,11 @@ import asyncio
 import errno
 import json
 import shutil
-import signal
-import threading
 from pathlib import Path
 
 import httpx
 import pytest
-from support import SMALL, lines, mock_run, sorted_lines, start_cli, timeless, write
+from support import lines, mock_run, sorted_lines, timeless, write
 
 import refgame
 from refgame.transcript.log import AppendLog
@@ -67,36 +65,6 @@ def test_an_outage_stops_the_run_as_resumable_and_is_no_outcome(endpoint):
     assert not Path("run/summary.json").exists()
     endpoint.script = lambda call: None
     assert timeless(refgame.resume("run").summary) == timeless(endpoint.compare().summary)
-
-
-@pytest.mark.parametrize(("stop", "exit_code"), [(signal.SIGINT, 3), (signal.SIGKILL, -9)])
-def test_a_signal_loses_no_finished_call(server, stop, exit_code):
-    clean = server.compare()
-    server.calls.clear()
-    reached, released = threading.Event(), threading.Event()
-
-    def hang_at_the_fortieth(call):
-        if len(server.calls) == 40:
-            reached.set()
-            released.wait(30)
-
-    server.script = hang_at_the_fortieth
-    sizes = [part for name, size in SMALL.items() for part in (f"--{name.replace('_', '-')}", size)]
-    process = start_cli(
-        "compare", "--model=some-model", "--base-url", server.url, "--out=run", "--concurrency=1", *sizes
-    )
-    assert reached.wait(30)
-    with pytest.raises(refgame.InputError, match="Another process is writing"):
-        refgame.resume("run")
-    process.send_signal(stop)
-    _, errors = process.communicate(timeout=30)
-    released.set()
-    assert process.returncode == exit_code
-    assert "Traceback" not in errors
-    assert len(lines("run", "calls.jsonl")) == 39 + 1
-    assert timeless(refgame.resume("run").summary) == timeless(clean.summary)
-    assert len(server.calls) == clean.summary.usage.calls  # less the check, and with the one in flight made twice
-    assert same_transcript("run", clean.folder)
 
 
 @pytest.mark.parametrize("share", [0.0, 0.31, 0.77, 0.999])

@@ -10,6 +10,7 @@ from refgame.api.arguments import given, names
 from refgame.api.stopping import watcher
 from refgame.api.training_result import Training, finish_training
 from refgame.games.training.defaults import neural_defaults, tabular_defaults, tabular_obstacle
+from refgame.games.training.run import missing_library
 from refgame.records.errors import InputError
 from refgame.records.items import Task
 from refgame.records.places import ready_made
@@ -133,6 +134,8 @@ def _settings(learner: str, task: Task, chosen: dict[str, Any], pressures: Press
         defaults = tabular_defaults(task, chosen.get("rule", "reinforce"), chosen.get("messages"))
         settings = TabularSettings.checked(defaults | chosen, "train")
         reason = tabular_obstacle(task, settings.messages, pressures.population)
+    elif missing := missing_library():
+        raise InputError(f"Neural agents cannot be trained here: {missing}; train tabular ones.")
     elif not (reason := obstacle(task)):
         settings = NeuralSettings.checked(neural_defaults(task, pixels="pixels" in chosen) | chosen, "train")
     if reason:

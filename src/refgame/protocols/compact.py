@@ -28,6 +28,7 @@ class CompactProtocol(Protocol):
             "order": join_escaped(self._placed, delimiter),
             "needs_escapes": open_text or join_escaped(values, delimiter) != delimiter.join(values),
             "rare_prefix": self._prefix,
+            "equals_in_names": any("=" in name for name in self._rare),
         }
 
     def write(self, item: Item) -> str:

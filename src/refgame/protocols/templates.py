@@ -11,4 +11,5 @@ def instructions(protocol: Protocol, codebook: Codebook, prompts: Prompts) -> st
         "codebook": codebook.render(prompts),
         **protocol.template_values(codebook),
     }
-    return render_template(protocol.config.instructions, f"the instructions of {protocol.config.name!r}", values)
+    text = render_template(protocol.config.instructions, f"the instructions of {protocol.config.name!r}", values)
+    return f"{text}\n{prompts.render('compact.equals')}" if values.get("equals_in_names") else text

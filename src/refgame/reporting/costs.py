@@ -15,10 +15,10 @@ def costs(summary: Summary) -> Iterator[Block]:
     if known:
         first = next(iter(known.values()))
         cached = any(cost.cached_share for cost in known.values())
-        unit = "dollars" if first.unit == "USD" else "uncached tokens" if cached else "tokens"
+        unit = "dollars" if first.unit == "USD" else "tokens"
         yield from _figures(summary, known, unit)
         headers = "overhead\ntokens/call", "cached", "tokens\nto learn", "seconds/\nmessage"
-        made = table("arm", *headers, "per correct\nmessage", "without\ncaching")
+        made = table("arm", *headers, "per correct\nmessage", "with hits\nas reported")
         for name, cost in known.items():
             made.add_row(
                 name,
@@ -26,13 +26,15 @@ def costs(summary: Summary) -> Iterator[Block]:
                 "-" if cost.cached_share is None else percent(cost.cached_share),
                 number(cost.learning_tokens),
                 number(cost.latency_seconds, 2, "-"),
-                *(amount(view.per_correct_message, cost.unit) for view in (cost.with_caching, cost.without_caching)),
+                *(amount(view.per_correct_message, cost.unit) for view in (cost.without_caching, cost.with_caching)),
             )
         yield made
         priced = (
             f"Prices: {first.price_source}." if first.price_source else f"No price is known, so costs are in {unit}."
         )
         yield f"Both agents' input, output, reasoning and repairs count. {priced}"
+        if cached:
+            yield "The verdict counts no cache hits for any arm, as they turn on the server and on its cache's minimum."
         yield from _break_even(summary, known, cached)
     usage, arms = summary.usage, summary.arms.values()
     probing = known_sum(
@@ -60,9 +62,9 @@ def _break_even(summary: Summary, known: Mapping[str, Cost], cached: bool) -> It
 
 def _figures(summary: Summary, known: Mapping[str, Cost], unit: str) -> Iterator[Figure]:
     used = {
-        name: (c.with_caching.to_learn, each)
+        name: (c.without_caching.to_learn, each)
         for name, c in known.items()
-        if (each := c.with_caching.per_correct_message) is not None
+        if (each := c.without_caching.per_correct_message) is not None
     }
     if not used:
         return
@@ -74,7 +76,9 @@ def _figures(summary: Summary, known: Mapping[str, Cost], unit: str) -> Iterator
         "Accuracy against cost",
         plot(dots, f"{unit} per {per}", "accuracy", y_range=(0, 1), colours=list(summary.arms)),
     )
-    crossings = [cost.with_caching.break_even.messages or 0 for cost in known.values() if cost.with_caching.break_even]
+    crossings = [
+        cost.without_caching.break_even.messages or 0 for cost in known.values() if cost.without_caching.break_even
+    ]
     far = 3 * max(crossings, default=0) or 1000
     lines = {name: [Point(0, once), Point(far, once + far * each)] for name, (once, each) in used.items()}
     yield Figure(

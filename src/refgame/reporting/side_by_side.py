@@ -45,7 +45,7 @@ def _comparisons(runs: Mapping[str, Summary]) -> Iterator[Block]:
                 span(arm.accuracy),
                 percent(arm.chance),
                 "~" * (arm.message.tokens_from == "estimate") + number(arm.message.tokens, 1, "-"),
-                amount(cost.with_caching.per_correct_message, cost.unit) + " tokens" * (cost.unit == "tokens")
+                amount(cost.without_caching.per_correct_message, cost.unit) + " tokens" * (cost.unit == "tokens")
                 if cost
                 else "-",
                 number(arm.legibility.value if arm.legibility else None, 2, "-"),

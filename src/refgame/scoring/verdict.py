@@ -45,7 +45,8 @@ def decide(transcript: Transcript, arms: Mapping[str, ArmSummary], *, mock: bool
 
 
 def _at_volume(arm: ArmSummary) -> float | None:
-    return arm.cost.with_caching.at_volume if arm.cost else None
+    """Without caching, since the hits that a server reports turn on its settings and its cache's minimum size."""
+    return arm.cost.without_caching.at_volume if arm.cost else None
 
 
 class _Wording:
@@ -88,13 +89,12 @@ class _Wording:
 
     def _costs(self, name: str, against: str) -> str:
         own, other = (self._arms[each].cost for each in (name, against))
-        if not own or not other or own.with_caching.at_volume is None or other.with_caching.at_volume is None:
+        if not own or not other or own.without_caching.at_volume is None or other.without_caching.at_volume is None:
             return ", and its cost cannot be compared"
-        uncached = " uncached" * (own.unit == "tokens" and bool(own.cached_share))
-        totals = [amount(cost.with_caching.at_volume, cost.unit) for cost in (own, other)]
+        totals = [amount(cost.without_caching.at_volume, cost.unit) for cost in (own, other)]
         return (
             f", and {self._config.decision.volume:,} correct messages would cost {totals[0]}"
-            f"{f'{uncached} tokens' * (own.unit == 'tokens')} against {totals[1]} for {against}"
+            f"{' tokens' if own.unit == 'tokens' else ''} against {totals[1]} for {against}"
         )
 
     def _other(self, name: str) -> str:

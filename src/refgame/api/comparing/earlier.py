@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from refgame.api.task import Loaded
-from refgame.protocols.definitions import IN_A_FOLDER, resolve_protocol
+from refgame.protocols.definitions import IN_A_FOLDER, as_defined, resolve_protocol
 from refgame.records.config import Earlier, ProtocolConfig, RunConfig
 from refgame.records.errors import InputError
 from refgame.records.items import Task
@@ -67,6 +67,11 @@ class EarlierRun:
             return config.model_copy(update={"against": self._exam(config, task)})
         changes: dict[str, Any] = {"replayed": True, "look": self.config.look, "against": self.config.against}
         changes |= {"templates": self.config.templates, "answer_schema": self.config.answer_schema}
+        then = {protocol.name: protocol for protocol in self.config.protocols}
+        changes["protocols"] = tuple(
+            then[now.name] if now.name in then and as_defined(then[now.name]) == as_defined(now) else now
+            for now in config.protocols
+        )
         if "probes" not in options:
             changes["probes"] = tuple(probe for probe in self.config.probes if probe.arm in config.arms)
         if self.config.decision.reference in config.arms:
