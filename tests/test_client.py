@@ -132,7 +132,7 @@ def test_the_schema_is_both_shown_and_enforced(endpoint):
     assert enforced["strict"]
     assert enforced["schema"]["properties"]["size"]["enum"] == ["tiny", "small", "medium", "large"]
     assert all('"enum":["tiny","small","medium","large"]' in call.system for call in (sender, receiver))
-    assert "response_format" not in receiver.body
+    assert list(receiver.body["response_format"]["json_schema"]["schema"]["properties"]) == ["item"]
 
 
 def test_sender_and_receiver_may_be_different_models(endpoint):

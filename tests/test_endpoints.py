@@ -118,7 +118,7 @@ def test_reasoning_effort_and_extra_fields_are_sent_and_an_unknown_effort_is_dro
 def test_a_schema_that_the_server_refuses_is_not_offered_again(endpoint):
     endpoint.script = lambda call: rejected("Invalid schema") if "response_format" in call.body else None
     assert endpoint.compare(protocols="json", concurrency=1).summary.arms["json"].accuracy.value == 1
-    assert len(endpoint.calls) == 16 + 1
+    assert len(endpoint.calls) == 16 + 2  # the message's schema and the answer's
 
 
 def test_a_prompt_that_the_server_would_cut_is_never_sent(endpoint):

@@ -81,6 +81,19 @@ def test_a_comparison_finishes_and_grows_in_its_own_wording_and_pays_for_nothing
     assert json.loads((folder / "config.json").read_text("utf-8"))["refgame_version"] == "0.1.0"
 
 
+def test_a_recording_replays_though_its_replies_are_read_better_now():
+    options = {"protocols": "json,compact", "baselines": "none"}
+    replayed, then = (
+        outcomes(refgame.compare(replay=copied("finished"), **options).folder),
+        outcomes(RELEASED / "finished"),
+    )
+    assert len(replayed) == 2 * 2 * 6
+    assert {(then[key], now) for key, now in replayed.items() if now != then[key]} == {
+        ("wrong", "correct"),  # an answer in bold
+        ("wrong", "invalid_answer"),  # half an answer
+    }
+
+
 @pytest.mark.parametrize("fault", ["endpoint", "template", "wording"])
 def test_a_resume_that_fails_leaves_the_folder_as_it_was(endpoint, fault):
     folder = copied("finished")

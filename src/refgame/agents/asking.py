@@ -36,6 +36,8 @@ async def ask(caller: Caller, key: CallKey, request: Request, markup: Markup, re
             return Asked(read(text), reply, attempt)
         except UnreadableError as error:
             problem = prompts.explain(error)
+        if not caller.can_repair(key._replace(attempt=attempt + 1)):
+            break
         said = reply.text if text else prompts.render("turn.nothing")  # servers reject an empty turn
         repair = prompts.render("repair", problem=problem)
         turns = [*request.turns, Turn(role="assistant", content=said), Turn(role="user", content=repair)]

@@ -39,6 +39,7 @@ class Desk:
     picture: Callable[[str], bytes | None] | None = None
     replayed: Recording | None = None
     """Where it is set, it answers every call."""
+    replays_older_release: bool = False
 
 
 @dataclass(frozen=True)
@@ -81,6 +82,11 @@ class Caller:
         finally:
             meter.abandoned()
         return exchange, reply
+
+    def can_repair(self, key: CallKey) -> bool:
+        """An older release may have taken a reply as it was, so its recording holds no repair to replay."""
+        desk = self.desk
+        return not (desk.replayed and desk.replays_older_release) or key in desk.replayed
 
     def check_recorded(self, key: CallKey, request: Request) -> None:
         """Raises `ReplayError` if the journal holds another request under this key."""

@@ -74,6 +74,10 @@ class Markup:
         return text.strip("".join({c for c in text if c.isspace()} - self._edges)) if self._edges else text.strip()
 
 
+def unfenced(text: str) -> str:
+    return (found[1] if (found := _WRAPPERS[0].fullmatch(text.strip())) else text).strip()
+
+
 def _wrapper(text: str) -> re.Match[str] | None:
     return next(filter(None, (wrapper.fullmatch(text) for wrapper in _WRAPPERS)), None)
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from refgame.agents.llm import Knowledge, Stage, conversation
+from refgame.agents.markup import unfenced
 from refgame.protocols.base import Protocol
 from refgame.protocols.templates import instructions
 from refgame.records.calls import CallKey, Request, Turn
@@ -62,6 +63,6 @@ async def rewritten(stage: Stage, notebook: Notebook, trials: Sequence[Trial]) -
             turns, game.notebook // _CHARACTERS_PER_TOKEN, sampling_seed=derived_seed(game.seed, *key[1:])
         )
         reply = await stage.caller(notebook.role, notebook.agent).call(key, request)
-        if reply.status != "refused" and (text := stage.markup.unwrapped(stage.markup.visible(reply).text.strip())):
+        if reply.status != "refused" and (text := unfenced(stage.markup.visible(reply).text)):
             changes["text"] = text[: game.notebook]
     return notebook.model_copy(update=changes)

@@ -67,6 +67,9 @@ class Recording:
             self._offsets[call.key] = offset
         self._reader = opened(path, seekable=True)
 
+    def __contains__(self, key: CallKey) -> bool:
+        return key in self._offsets
+
     def find(self, key: CallKey, request: StoredRequest) -> Exchange | None:
         """The latest answer under this key, if it was given to this very request."""
         record = self._record(key)

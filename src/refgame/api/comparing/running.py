@@ -85,6 +85,7 @@ class _Table:
             Spending(config, self.history, ledger),
             lru_cache(256)(folder.shown_picture) if plan.task.pictured else None,
             stack.enter_context(closing(Recording(plan.replay.folder.path / CALLS))) if plan.replay else None,
+            bool(plan.replay and plan.replay.config.refgame_version != VERSION),
         )
         stage = Stage(plan.task, config.game, prompts, self._in_role, config.answer_schema)
         self.arena = Arena(
