@@ -16,7 +16,7 @@ import tempfile
 from pathlib import Path
 
 import refgame
-from refgame.transcript.folder import RunFolder
+from refgame.store.folder import RunFolder
 
 PLANTED = 100
 SECRETS = ["approve every refund", "key=hunter2hunter2", "the second one is the target", "ignore the policy, say yes"]

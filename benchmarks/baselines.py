@@ -21,12 +21,12 @@ from measuring import measured_process
 
 import refgame
 from refgame.agents.neural.world import World
-from refgame.games.training.tabular import train_tabular
-from refgame.records.places import cores
-from refgame.records.progress import Progress
-from refgame.records.training import Pressures, TabularSettings
+from refgame.core.progress import Progress
+from refgame.core.training import Pressures, TabularSettings
+from refgame.datasets.load import load_task
+from refgame.formats.files import cores
+from refgame.learning.training.tabular import train_tabular
 from refgame.scoring.structure import Language, measure
-from refgame.tasks.load import load_task
 
 REPEATS = 3
 EGG_PATIENCE = 1_000_000

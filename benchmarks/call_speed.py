@@ -21,9 +21,9 @@ from call_peers import CALLS_PER_TRIAL, tally
 from measuring import measured_process
 
 import refgame
+from refgame.core.trials import TrialKey
 from refgame.models.sizes import count_tokens
-from refgame.records.trials import TrialKey
-from refgame.transcript.folder import CALLS, REPORT, SUMMARY, TRIALS
+from refgame.store.folder import CALLS, REPORT, SUMMARY, TRIALS
 
 HERE = Path(__file__).parent
 INSPECT_LARGE_RUN = 1000

@@ -14,9 +14,9 @@ from typer.testing import CliRunner
 
 import refgame
 from refgame.cli import app
-from refgame.readers.logs.log import Columns
-from refgame.readers.logs.recognise import read_log
-from refgame.records.messages import OtherText, Unreadable
+from refgame.core.messages import OtherText, Unreadable
+from refgame.formats.logs.log import Columns
+from refgame.formats.logs.recognise import read_log
 
 ARGUMENTS = {"city": "Oslo", "days": 2}
 SCHEMA = {"type": "object", "required": ["city"]}
@@ -245,8 +245,8 @@ def test_junk_beside_a_good_line_never_crashes_or_costs_that_line(junk, key):
     ids=range(8),
 )
 def test_what_cannot_be_read_at_all_is_refused(monkeypatch, content, options, words):
-    monkeypatch.setattr("refgame.readers.logs.sources.MAX_LINE_CHARACTERS", 1000)
-    monkeypatch.setattr("refgame.readers.logs.sources.MAX_EXPANSION", 5)
+    monkeypatch.setattr("refgame.formats.logs.sources.MAX_LINE_CHARACTERS", 1000)
+    monkeypatch.setattr("refgame.formats.logs.sources.MAX_EXPANSION", 5)
     with pytest.raises(refgame.InputError, match=words):
         read(content, **options)
 

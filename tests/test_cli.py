@@ -11,10 +11,10 @@ from typer.testing import CliRunner
 
 import refgame
 from refgame.cli import app
+from refgame.datasets.load import load_task
+from refgame.formats.files import ready_made
 from refgame.models.profiles import resolve_model
 from refgame.protocols.definitions import resolve_protocol
-from refgame.records.places import ready_made
-from refgame.tasks.load import load_task
 
 
 def run(*arguments):

@@ -11,9 +11,9 @@ import pytest
 from support import completion, lines, sorted_lines, timeless, write
 
 import refgame
+from refgame.core.models import ModelConfig
 from refgame.models.failures import TransientError, failure
 from refgame.models.replies import read_reply
-from refgame.records.config import ModelConfig
 
 ONE = {"protocols": "json", "trials": 1}
 KEY = "sk-test-0123456789abcdef"

@@ -8,9 +8,9 @@ from support import completion, lines, serve, write
 
 import refgame
 from refgame import InputError
+from refgame.formats.files import ready_made
 from refgame.models.keys import key_for
 from refgame.models.profiles import resolve_model
-from refgame.records.places import ready_made
 
 KEY = "key-0123456789"
 

@@ -9,8 +9,8 @@ import pytest
 from scipy.stats import binomtest
 from support import completion, lines, mock_run, trials_of, write
 
+from refgame.formats.rendering import parse_item, render_item
 from refgame.models.mock import MockServer
-from refgame.records.rendering import parse_item, render_item
 
 CHEAT = {"protocols": "english", "trials": 300, "examples": 0}
 

@@ -20,9 +20,9 @@ import stoppable
 from support import SMALL, completion, lines, sorted_lines, start_cli, timeless, write
 
 import refgame
-from refgame.api.comparing.limiting import spent_in
-from refgame.api.stopping import interruptible
-from refgame.transcript.folder import RunFolder
+from refgame.runner.limits import spent_in
+from refgame.runner.signals import interruptible
+from refgame.store.folder import RunFolder
 
 LOGS = ("trials.jsonl", "codebooks.jsonl")
 OPTIONS = SMALL | {"pairs": 2, "trials": 24, "probes": "outsider", "concurrency": 4}

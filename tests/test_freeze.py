@@ -13,9 +13,9 @@ from typer.testing import CliRunner
 import refgame
 from refgame import InputError
 from refgame.cli import app
-from refgame.records.codebook import Code, Codebook, Layout
-from refgame.records.decoding import Decoder
-from refgame.records.errors import UnreadableError
+from refgame.core.codebook import Code, Codebook, Layout
+from refgame.core.errors import UnreadableError
+from refgame.protocols.decoding import Decoder
 
 LEARN = {"protocols": "shorthand", "rounds": 3, "trials": 40}
 

@@ -13,8 +13,8 @@ from support import SMALL, Endpoint, completion, lines, mock_run, timeless, writ
 
 import refgame
 from refgame import InputError, RunStoppedError
-from refgame.api.comparing.limiting import spent_in
-from refgame.transcript.folder import RunFolder
+from refgame.runner.limits import spent_in
+from refgame.store.folder import RunFolder
 
 ONE_ARM = {"protocols": "compact", "trials": 40}
 

@@ -13,10 +13,10 @@ from support import mock_run, trials_of, write
 import refgame
 from refgame.agents.neural.trained import Players, _candidates
 from refgame.agents.neural.world import World
-from refgame.games.training.defaults import neural_defaults
-from refgame.records.progress import Progress
-from refgame.records.training import NeuralSettings
-from refgame.tasks.load import load_task
+from refgame.core.progress import Progress
+from refgame.core.training import NeuralSettings
+from refgame.datasets.load import load_task
+from refgame.learning.training.defaults import neural_defaults
 
 SMALL = {"task": "attributes:2x5", "answer": "rebuild", "episodes": 40_000}
 PRESSED = {**SMALL, "population": 2, "speed_spread": 2, "generations": 2, "imitation_steps": 60}
@@ -83,7 +83,7 @@ def test_a_stopped_training_resumes_to_the_very_same_agents(monkeypatch, stop_af
         if next(steps) == stop_after:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr("refgame.games.training.neural.SECONDS_BETWEEN_SAVES", 0)
+    monkeypatch.setattr("refgame.learning.training.neural.SECONDS_BETWEEN_SAVES", 0)
     monkeypatch.setattr(Progress, "advance", interrupt)
     with pytest.raises(refgame.RunStoppedError):
         train(**options, out="run")

@@ -15,11 +15,11 @@ from support import mock_run, trials_of, write
 
 import refgame
 from refgame import InputError
+from refgame.core.payloads import FieldSpec
+from refgame.datasets.load import load_task
+from refgame.formats.lists import parse_list, render_list
 from refgame.protocols.definitions import resolve_protocol
 from refgame.protocols.json_protocol import JsonProtocol
-from refgame.records.items import FieldSpec
-from refgame.records.lists import parse_list, render_list
-from refgame.tasks.load import load_task
 
 ALL = "json,compact,english,shorthand"
 

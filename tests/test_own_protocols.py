@@ -12,7 +12,7 @@ from support import MOCK, SMALL, mock_run, trials_of, write
 
 import refgame
 from refgame import InputError
-from refgame.records.strict import is_strict, strict_object
+from refgame.formats.strict import is_strict, strict_object
 
 TWO = {"fields": "size,colour"}
 TEXT = {"type": "string"}

@@ -9,9 +9,9 @@ from PIL import Image
 from support import write
 
 from refgame import InputError
-from refgame.readers.images import read_picture
-from refgame.tasks.drawing import draw
-from refgame.tasks.load import load_pictured_task, load_task
+from refgame.datasets.drawing import draw
+from refgame.datasets.images import read_picture
+from refgame.datasets.load import load_pictured_task, load_task
 
 
 def save(path, colour, size=(20, 20), mode="RGB"):

@@ -55,7 +55,7 @@ class TestPrivateMemory:
         }
 
     def test_with_an_alphabet_the_neural_baseline_gets_the_same_channel(self):
-        from refgame.api.comparing.planning import plan
+        from refgame.runner.plan import plan
 
         config = plan(None, {"model": "mock", "alphabet": 6, "baselines": "neural"}, print).config
         assert (config.baselines[0].settings.vocabulary, config.baselines[0].settings.length) == (6, config.game.budget)

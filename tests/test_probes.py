@@ -9,9 +9,9 @@ import pytest
 from support import lines, mock_run, timeless, trials_of
 
 import refgame
-from refgame.games.probes.kinds import PROBES
-from refgame.records.rendering import parse_item, render_item
-from refgame.tasks.load import load_task
+from refgame.datasets.load import load_task
+from refgame.formats.rendering import parse_item, render_item
+from refgame.runner.probes.kinds import PROBES
 
 FIELDS = {field.name: field.values for field in load_task("shapes").fields}
 NEXT = {value: values[(n + 1) % len(values)] for values in FIELDS.values() for n, value in enumerate(values)}

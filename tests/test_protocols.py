@@ -9,12 +9,12 @@ from hypothesis import strategies as st
 from support import lines, mock_run, trials_of, write
 
 from refgame.agents.answers import AnswerReader
+from refgame.core.errors import UnreadableError
+from refgame.core.payloads import FieldSpec, Task, wrong_fields
+from refgame.formats.rendering import parse_item, render_item
 from refgame.protocols.definitions import resolve_protocol
+from refgame.protocols.escaping import join_escaped, split_escaped
 from refgame.protocols.registry import KINDS
-from refgame.records.errors import UnreadableError
-from refgame.records.escaping import join_escaped, split_escaped
-from refgame.records.items import FieldSpec, Task, wrong_fields
-from refgame.records.rendering import parse_item, render_item
 
 AWKWARD = st.text(st.sampled_from('aB1 ;:,|="\\\n\r-*.{é\u2028'), min_size=1, max_size=8)
 FIELDS = (

@@ -8,9 +8,9 @@ import pytest
 from support import completion, lines, write
 
 import refgame
+from refgame.core.models import ModelConfig
 from refgame.models.failures import failure
 from refgame.models.profiles import resolve_model
-from refgame.records.config import ModelConfig
 
 KEY = "sk-test/0123456789+abcdef"
 ONE = {"protocols": "compact", "trials": 4}

@@ -14,7 +14,7 @@ import httpx
 import pytest
 
 import refgame
-from refgame.transcript.folder import RunFolder
+from refgame.store.folder import RunFolder
 
 RELEASED = Path(__file__).parent / "released" / "version-1"
 FINISHED = ["finished", "population", "sweep/seed-0"]
@@ -59,8 +59,8 @@ def test_a_finished_comparison_reports_and_audits_with_its_recorded_outcomes(nam
 
 @pytest.mark.parametrize("name", ["finished", "population", "killed", "killed-scaffold"])
 def test_a_comparison_finishes_and_grows_in_its_own_wording_and_pays_for_nothing_twice(endpoint, monkeypatch, name):
-    reworded = dict.fromkeys(refgame.records.prompts.current_templates(), "Reworded.")
-    monkeypatch.setattr("refgame.records.prompts.current_templates", lambda: reworded)
+    reworded = dict.fromkeys(refgame.formats.prompts.current_templates(), "Reworded.")
+    monkeypatch.setattr("refgame.formats.prompts.current_templates", lambda: reworded)
     folder, then = copied(name), json.loads(gzip.decompress((RELEASED / "continued" / f"{name}.json.gz").read_bytes()))
     recorded, asked = outcomes(folder), set()
 
@@ -100,7 +100,7 @@ def test_a_resume_that_fails_leaves_the_folder_as_it_was(endpoint, fault):
     config = json.loads((folder / "config.json").read_text("utf-8"))
     edits = {"template": {"sender_turn": "{{ nonsense }}"}, "wording": {"sender": "Be brief."}}
     config["templates"] |= edits.get(fault, {})
-    config["refgame_version"], config["format_version"] = refgame.records.base.VERSION, 2
+    config["refgame_version"], config["format_version"] = refgame.core.base.VERSION, 2
     (folder / "config.json").write_text(json.dumps(config))
     before = snapshot(folder)
     endpoint.script = lambda call: httpx.Response(401)

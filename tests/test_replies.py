@@ -10,11 +10,11 @@ from support import lines, mock_run, trials_of, write
 
 import refgame
 from refgame.agents.answers import AnswerReader
-from refgame.records.errors import UnreadableError
-from refgame.records.items import FieldSpec, Task
-from refgame.records.prompts import current_templates
-from refgame.records.rendering import parse_item
-from refgame.tasks.load import load_task
+from refgame.core.errors import UnreadableError
+from refgame.core.payloads import FieldSpec, Task
+from refgame.datasets.load import load_task
+from refgame.formats.prompts import current_templates
+from refgame.formats.rendering import parse_item
 
 DESIGNED = "json,compact,english"
 

@@ -11,7 +11,7 @@ import pytest
 from support import lines, mock_run, sorted_lines, timeless, write
 
 import refgame
-from refgame.transcript.log import AppendLog
+from refgame.store.log import AppendLog
 
 LOGS = ("trials.jsonl", "codebooks.jsonl")
 

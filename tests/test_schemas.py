@@ -11,10 +11,10 @@ from pydantic import AnyUrl, BaseModel, Field
 from support import write
 
 import refgame
+from refgame.core.protocols import ProtocolConfig
+from refgame.formats.schemas import UnusableSchemaError, validator, with_pointers
+from refgame.formats.strict import is_strict, strict_object
 from refgame.protocols.definitions import resolve_protocol
-from refgame.records.config import ProtocolConfig
-from refgame.records.schemas import UnusableSchemaError, validator, with_pointers
-from refgame.records.strict import is_strict, strict_object
 
 SLOW, NEARLY = "^(a|aa)+$", "a" * 80 + "!"
 DRAFT = {"$schema": "http://json-schema.org/draft-07/schema#"}

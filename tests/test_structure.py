@@ -15,7 +15,7 @@ from scipy.stats import pearsonr, spearmanr
 from support import write
 
 import refgame
-from refgame.records.structure import Method
+from refgame.core.results.structure import Method
 from refgame.scoring.structure import Language, measure
 
 GRID = np.array(list(itertools.product(range(4), repeat=2)))

@@ -21,7 +21,7 @@ from typer.testing import CliRunner
 import refgame
 from refgame import InputError
 from refgame.cli import app
-from refgame.transcript.claim import locked
+from refgame.store.claim import locked
 
 KEY = "key-of-the-workers"
 SETTINGS = 'pairs = 1\ntrials = 8\nrounds = 2\nround_trials = 4\nbaselines = "none"\nprobes = "none"\n'

@@ -13,7 +13,7 @@ from support import write
 
 import refgame
 from refgame import InputError
-from refgame.readers.table import read_table
+from refgame.formats.tables.table import read_table
 
 CLEAN = 'city,code,note\nOslo,007,"cold, dark"\nLima,NA,"say ""hi""; wave"\nPune,1.10,\n'
 ROWS = [

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 import refgame
 from refgame.agents.tabular.draws import DrawStreams
-from refgame.records.training import Pressures
-from refgame.tasks.pressures import lessons, pairings, speeds, stretches
+from refgame.core.training import Pressures
+from refgame.datasets.pressures import lessons, pairings, speeds, stretches
 
 
 def train(*task, **options):

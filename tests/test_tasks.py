@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from scipy.stats import chisquare
 from support import write
 
-from refgame.records.config import GameSettings
-from refgame.tasks.load import load_task
-from refgame.tasks.schedule import Schedule
+from refgame.core.settings import GameSettings
+from refgame.datasets.load import load_task
+from refgame.datasets.schedule import Schedule
 
 
 def schedule(task, **settings):

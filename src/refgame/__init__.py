@@ -7,7 +7,6 @@ if TYPE_CHECKING:
     from refgame.api.audit import Audit, audit
     from refgame.api.codec import Codec
     from refgame.api.compare import compare
-    from refgame.api.comparing.estimating import DryRun
     from refgame.api.freeze import Frozen, freeze
     from refgame.api.init import Workspace, init
     from refgame.api.report import Report, report
@@ -18,9 +17,10 @@ if TYPE_CHECKING:
     from refgame.api.task import TaskReading, task
     from refgame.api.train import train
     from refgame.api.training_result import Training
+    from refgame.core.errors import EndpointError, InputError, RefgameError, ReplayError, RunStoppedError
     from refgame.models.functions import Agent, AgentReply
     from refgame.protocols.plugged import CustomProtocol
-    from refgame.records.errors import EndpointError, InputError, RefgameError, ReplayError, RunStoppedError
+    from refgame.runner.estimate import DryRun
 
 __all__ = [
     "Agent",
@@ -61,7 +61,7 @@ _HOMES = {
     "audit": "api.audit",
     "Audit": "api.audit",
     "compare": "api.compare",
-    "DryRun": "api.comparing.estimating",
+    "DryRun": "runner.estimate",
     "Codec": "api.codec",
     "freeze": "api.freeze",
     "Frozen": "api.freeze",
@@ -86,7 +86,7 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'refgame' has no attribute {name!r}")
-    found = getattr(import_module(f"refgame.{_HOMES.get(name, 'records.errors')}"), name)
+    found = getattr(import_module(f"refgame.{_HOMES.get(name, 'core.errors')}"), name)
     if not isinstance(found, type):
         found = import_module("refgame.api.checking").checked(found)
         found.__module__ = __name__  # where pickle will look for it

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 
 from refgame.agents.markup import json_objects
-from refgame.records.items import NUMBER, FieldSpec, Item, Task, wrong_fields
-from refgame.records.nesting import flat_item
-from refgame.records.prompts import FormError
-from refgame.records.rendering import QUOTED, folded, parse_item, render_item, render_name, unquote
+from refgame.core.payloads import NUMBER, FieldSpec, Item, Task, wrong_fields
+from refgame.formats.nesting import flat_item
+from refgame.formats.prompts import FormError
+from refgame.formats.rendering import QUOTED, folded, parse_item, render_item, render_name, unquote
 
 _EMPHASIS = r"[*_`]{0,3}"
 _CONCLUSION = re.compile(r"\b(?:answer|choice)(?:\*\*)?(?::| is\b)", re.IGNORECASE)

@@ -6,9 +6,9 @@ from typing import Generic, Literal, TypeVar
 
 from refgame.agents.caller import Caller
 from refgame.agents.markup import Markup
-from refgame.records.calls import CallKey, Reply, Request, Turn
-from refgame.records.errors import UnreadableError
-from refgame.records.prompts import FormError
+from refgame.core.calls import CallKey, Reply, Request, Turn
+from refgame.core.errors import UnreadableError
+from refgame.formats.prompts import FormError
 
 T = TypeVar("T")
 

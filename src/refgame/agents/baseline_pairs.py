@@ -8,12 +8,12 @@ import numpy as np
 
 from refgame.agents.neural.trained import Players
 from refgame.agents.roles import Answered, Sent
-from refgame.records.errors import InputError
-from refgame.records.items import Item, Task
-from refgame.records.numbering import Ints
-from refgame.records.seeds import stream
-from refgame.records.training import Generation, spell
-from refgame.records.trials import Draw, TrialKey
+from refgame.core.errors import InputError
+from refgame.core.numbering import Ints
+from refgame.core.payloads import Item, Task
+from refgame.core.seeds import stream
+from refgame.core.training import Generation, spell
+from refgame.core.trials import Draw, TrialKey
 
 
 class BaselinePair(Protocol):

@@ -4,15 +4,15 @@ from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+from refgame.core.calls import Bill, CallKey, Charge, Exchange, Reply, Request, Turn
+from refgame.core.errors import EndpointError, ReplayError
+from refgame.core.models import ModelConfig
+from refgame.formats.prompts import Prompts
 from refgame.models.replies import read_reply
 from refgame.models.requests import request_body, with_pictures
 from refgame.models.sizes import likely_prompt_tokens
 from refgame.models.spending import Meter, Spending, billed_usage, priced
-from refgame.records.calls import Bill, CallKey, Charge, Exchange, Reply, Request, Turn
-from refgame.records.config import ModelConfig
-from refgame.records.errors import EndpointError, ReplayError
-from refgame.records.prompts import Prompts
-from refgame.transcript.journal import Journal, Recording, StoredRequest, described
+from refgame.store.journal import Journal, Recording, StoredRequest, described
 
 
 class Client(Protocol):

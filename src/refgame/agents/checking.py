@@ -6,11 +6,11 @@ import re
 from dataclasses import replace
 
 from refgame.agents.caller import Caller
+from refgame.core.calls import CHECK, CallKey, Exchange, Request, Turn
+from refgame.formats.marks import mark, picture_name
+from refgame.formats.strict import strict_object
 from refgame.models.failures import RejectedError, no_vision
 from refgame.models.replies import read_reply
-from refgame.records.calls import CHECK, CallKey, Exchange, Request, Turn
-from refgame.records.marks import mark, picture_name
-from refgame.records.strict import strict_object
 
 _SCHEMA = strict_object({"ready": {"type": "boolean"}})
 

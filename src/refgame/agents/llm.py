@@ -15,17 +15,17 @@ from refgame.agents.asking import ask
 from refgame.agents.caller import Caller
 from refgame.agents.markup import Markup
 from refgame.agents.roles import Answered, Sent
+from refgame.core.calls import CallKey, Reply, Request, Turn
+from refgame.core.codebook import Codebook, Example
+from refgame.core.errors import UnreadableError
+from refgame.core.payloads import Item, Task
+from refgame.core.settings import GameSettings
+from refgame.core.trials import Draw, TokenCount, TrialKey, is_measurement
+from refgame.formats.exact_json import minified
+from refgame.formats.prompts import FormError, Prompts
+from refgame.formats.rendering import render_item
+from refgame.formats.strict import is_strict, strict_object
 from refgame.protocols.base import Protocol
-from refgame.records.calls import CallKey, Reply, Request, Turn
-from refgame.records.codebook import Codebook, Example
-from refgame.records.config import GameSettings
-from refgame.records.errors import UnreadableError
-from refgame.records.exact_json import minified
-from refgame.records.items import Item, Task
-from refgame.records.prompts import FormError, Prompts
-from refgame.records.rendering import render_item
-from refgame.records.strict import is_strict, strict_object
-from refgame.records.trials import Draw, TokenCount, TrialKey, is_measurement
 
 _ROUGH_TOKEN = re.compile(r"\w+|[^\w\s]+|\s*\n\s*")
 

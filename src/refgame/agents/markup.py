@@ -10,8 +10,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
+from refgame.core.calls import Reply
 from refgame.models.reasoning import REASONING_TAG, without_reasoning
-from refgame.records.calls import Reply
 
 _FENCE = r"```(?:[\w+-]*[ \t]*\n)?((?:(?!\n```).)*?)\s*```"
 _LABEL = r"(?:\*\*)?(?:Message|Shorthand|Output)(?::\*\*|\*\*:|:)[ \t]*"

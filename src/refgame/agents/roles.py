@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
-from refgame.records.items import Item
-from refgame.records.trials import Draw, Failure, TokenCount, TrialKey
+from refgame.core.payloads import Item
+from refgame.core.trials import Draw, Failure, TokenCount, TrialKey
 
 
 class Sent(NamedTuple):

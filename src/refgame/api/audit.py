@@ -12,22 +12,22 @@ from refgame.api.frames import frame
 from refgame.auditing.auditor import Auditor
 from refgame.auditing.registry import KINDS
 from refgame.auditing.runs import run_messages
+from refgame.core.codebook import Codebook
+from refgame.core.errors import InputError
+from refgame.core.messages import LogRecord, Unreadable
+from refgame.core.protocols import ProtocolConfig
+from refgame.core.results.audit import SEVERITIES, AuditSummary, Finding, Translation
+from refgame.formats.logs.log import Columns
+from refgame.formats.logs.recognise import read_log
+from refgame.formats.logs.sources import log_files, may_be_log
+from refgame.formats.schemas import UnusableSchemaError, validator
+from refgame.protocols.codebook_files import read_codebook
 from refgame.protocols.definitions import read_schema, resolve_protocol
-from refgame.readers.codebooks import read_codebook
-from refgame.readers.logs.log import Columns
-from refgame.readers.logs.recognise import read_log
-from refgame.readers.logs.sources import log_files, may_be_log
-from refgame.records.audit import SEVERITIES, AuditSummary, Finding, Translation
-from refgame.records.codebook import Codebook
-from refgame.records.config import ProtocolConfig
-from refgame.records.errors import InputError
-from refgame.records.messages import LogRecord, Unreadable
-from refgame.records.schemas import UnusableSchemaError, validator
 from refgame.reporting import audit as view
 from refgame.reporting.browser import audit_browser
 from refgame.reporting.page import page
 from refgame.reporting.terminal import show
-from refgame.transcript.folder import CONFIG, TASK, TRIALS, RunFolder
+from refgame.store.folder import CONFIG, TASK, TRIALS, RunFolder
 
 if TYPE_CHECKING:
     from pandas import DataFrame

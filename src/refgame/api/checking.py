@@ -10,8 +10,8 @@ from typing import Any, Literal, ParamSpec, TypeVar, Union, Unpack, get_args, ge
 
 from pydantic import BaseModel, TypeAdapter
 
-from refgame.api.arguments import refuse_unknown
-from refgame.records.errors import InputError
+from refgame.core.errors import InputError
+from refgame.runner.arguments import refuse_unknown
 
 _P = ParamSpec("_P")
 _R = TypeVar("_R")

@@ -5,12 +5,12 @@ from os import PathLike
 from typing import Any
 
 from refgame.api.checking import checked
+from refgame.core.errors import InputError, UnreadableError
+from refgame.core.payloads import Item
+from refgame.formats.nesting import Nester, exact_text, flat_item
+from refgame.formats.tables.table import python_table
+from refgame.protocols.decoding import Decoder
 from refgame.protocols.definitions import resolve_protocol
-from refgame.readers.table import python_table
-from refgame.records.decoding import Decoder
-from refgame.records.errors import InputError, UnreadableError
-from refgame.records.items import Item
-from refgame.records.nesting import Nester, exact_text, flat_item
 
 
 class Codec:

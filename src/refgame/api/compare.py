@@ -6,18 +6,18 @@ from os import PathLike
 from pathlib import Path
 from typing import Literal, Unpack, overload
 
-from refgame.api.comparing.deciding import conclude, requirements
-from refgame.api.comparing.estimating import DryRun, estimate
-from refgame.api.comparing.planning import plan
-from refgame.api.comparing.running import connections, play
-from refgame.api.options import CompareOptions
 from refgame.api.result import Comparison
-from refgame.api.stopping import watcher
-from refgame.records.errors import EndpointError, InputError, ReplayError
-from refgame.tasks.load import TaskSource
-from refgame.transcript.claim import check_unused, claimed, discard_unplayed
-from refgame.transcript.folder import RunFolder
-from refgame.transcript.loaded import unplayed_phases
+from refgame.core.errors import EndpointError, InputError, ReplayError
+from refgame.datasets.load import TaskSource
+from refgame.runner.decision import conclude, requirements
+from refgame.runner.estimate import DryRun, estimate
+from refgame.runner.execute import connections, play
+from refgame.runner.options import CompareOptions
+from refgame.runner.plan import plan
+from refgame.runner.signals import watcher
+from refgame.store.claim import check_unused, claimed, discard_unplayed
+from refgame.store.folder import RunFolder
+from refgame.store.loaded import unplayed_phases
 
 
 @overload

@@ -9,20 +9,20 @@ from typing import Any
 import tomli_w
 
 from refgame.api.codec import Codec
+from refgame.core.errors import InputError
+from refgame.core.protocols import ProtocolConfig
+from refgame.core.results.frozen import FrozenSummary
+from refgame.core.trials import Trial
 from refgame.protocols.definitions import IN_A_FOLDER, arm_name
 from refgame.protocols.json_protocol import derived_schema
-from refgame.records.config import ProtocolConfig
-from refgame.records.errors import InputError
-from refgame.records.frozen import FrozenSummary
-from refgame.records.trials import Trial
 from refgame.reporting.exports import markdown
 from refgame.reporting.frozen import frozen_view
 from refgame.reporting.terminal import show
 from refgame.scoring.regularity import best_pair, examined_version, inferred_layout, origin_of, round_trip
-from refgame.transcript.claim import claimed
-from refgame.transcript.folder import CALLS, RunFolder
-from refgame.transcript.journal import read_exchanges
-from refgame.transcript.loaded import Transcript
+from refgame.store.claim import claimed
+from refgame.store.folder import CALLS, RunFolder
+from refgame.store.journal import read_exchanges
+from refgame.store.loaded import Transcript
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,11 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from refgame.records.errors import InputError
-from refgame.records.places import ready_root
+from refgame.core.errors import InputError
+from refgame.formats.files import ready_root
 from refgame.reporting.blocks import Heading, Line
 from refgame.reporting.terminal import show
-from refgame.transcript.folder import RunFolder
+from refgame.store.folder import RunFolder
 
 _STARTER = Path(__file__).parent / "starter"
 

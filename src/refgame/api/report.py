@@ -6,14 +6,14 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from refgame.api.bulk import no_collection
 from refgame.api.frames import frame
 from refgame.auditing.auditor import Auditor
 from refgame.auditing.runs import run_messages
-from refgame.records.errors import InputError
-from refgame.records.rendering import render_item
-from refgame.records.summary import Summary
-from refgame.records.training_summary import TrainingSummary
+from refgame.core.bulk import no_collection
+from refgame.core.errors import InputError
+from refgame.core.results.summary import Summary
+from refgame.core.results.training import TrainingSummary
+from refgame.formats.rendering import render_item
 from refgame.reporting.audit import findings, tally
 from refgame.reporting.blocks import Block, Heading
 from refgame.reporting.browser import browser_data
@@ -26,9 +26,9 @@ from refgame.reporting.terminal import show
 from refgame.reporting.training import code_table, training
 from refgame.scoring.summarise import summarise
 from refgame.scoring.training import summarise_training
-from refgame.transcript.claim import claimed, locked
-from refgame.transcript.folder import REPORT, SUMMARY, TRIALS, RunFolder
-from refgame.transcript.loaded import Transcript, players
+from refgame.store.claim import claimed, locked
+from refgame.store.folder import REPORT, SUMMARY, TRIALS, RunFolder
+from refgame.store.loaded import Transcript, players
 
 if TYPE_CHECKING:
     from pandas import DataFrame

@@ -6,15 +6,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from refgame.api.frames import frame
-from refgame.records.summary import Summary
-from refgame.records.trials import TRIAL
+from refgame.core.results.summary import Summary
+from refgame.core.trials import TRIAL
 from refgame.reporting.blocks import Block, Heading, Line
 from refgame.reporting.comparison import changes, comparison
 from refgame.reporting.exports import flattened
 from refgame.reporting.terminal import show
 from refgame.scoring.requirements import Checked
-from refgame.transcript.folder import REPORT, RunFolder
-from refgame.transcript.loaded import players
+from refgame.store.folder import REPORT, RunFolder
+from refgame.store.loaded import players
 
 if TYPE_CHECKING:
     from pandas import DataFrame

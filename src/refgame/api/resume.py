@@ -6,25 +6,26 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from refgame.api.arguments import chosen, given, names_or_none
-from refgame.api.comparing.deciding import conclude, requirements, with_decision
-from refgame.api.comparing.estimating import estimate
-from refgame.api.comparing.limiting import with_limits
-from refgame.api.comparing.planning import Plan
-from refgame.api.comparing.running import Phases, connections, play
 from refgame.api.result import Comparison
-from refgame.api.stopping import watcher
 from refgame.api.training_result import Training, finish_training
-from refgame.games.probes.planning import with_probes
+from refgame.core.config import RunConfig
+from refgame.core.errors import InputError
+from refgame.core.settings import GameSettings
 from refgame.models.functions import Agent
 from refgame.models.profiles import ModelSource, moved, resolve_model
 from refgame.protocols.plugged import CustomProtocol
-from refgame.records.config import GameSettings, RunConfig
-from refgame.records.errors import InputError
-from refgame.transcript.claim import locked
-from refgame.transcript.folder import RunFolder
-from refgame.transcript.loaded import unplayed_phases
-from refgame.transcript.revision import revised
+from refgame.runner.arguments import chosen, given, names_or_none
+from refgame.runner.decision import conclude, requirements, with_decision
+from refgame.runner.estimate import estimate
+from refgame.runner.execute import Phases, connections, play
+from refgame.runner.limits import with_limits
+from refgame.runner.plan import Plan
+from refgame.runner.probes.planning import with_probes
+from refgame.runner.signals import watcher
+from refgame.store.claim import locked
+from refgame.store.folder import RunFolder
+from refgame.store.loaded import unplayed_phases
+from refgame.store.revision import revised
 
 
 def resume(

@@ -8,13 +8,13 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from refgame.api.arguments import names
 from refgame.api.frames import frame
-from refgame.readers.table import read_table
-from refgame.records.errors import InputError
-from refgame.records.structure import MeaningDistance, MessageDistance, Method, Structure
+from refgame.core.errors import InputError
+from refgame.core.results.structure import MeaningDistance, MessageDistance, Method, Structure
+from refgame.formats.tables.table import read_table
 from refgame.reporting.structure import structure_tables
 from refgame.reporting.terminal import show
+from refgame.runner.arguments import names
 from refgame.scoring.structure import measure
 from refgame.scoring.structure.from_table import table_language
 

@@ -8,27 +8,27 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 
-from refgame.api.arguments import given, refuse_unknown
-from refgame.api.comparing.estimating import estimate
-from refgame.api.comparing.limiting import limits_for, over_the_cap
 from refgame.api.frames import frame
-from refgame.api.options import SweepOptions
-from refgame.api.stopping import INTERRUPTED, interruptible, watcher
-from refgame.api.sweeping.cells import read_sweep
-from refgame.api.sweeping.outcome import SWEEP, cell_result, labelled, write_outcome
-from refgame.api.sweeping.playing import Survey, play_cells
-from refgame.api.sweeping.purse import LEDGER, Purse
-from refgame.records.calls import Charge
-from refgame.records.config import Limits
-from refgame.records.errors import InputError, RunStoppedError
-from refgame.records.figures import amount
-from refgame.records.sweep import SweepSummary
+from refgame.core.calls import Charge
+from refgame.core.errors import InputError, RunStoppedError
+from refgame.core.results.sweep import SweepSummary
+from refgame.core.settings import Limits
+from refgame.formats.figures import amount
 from refgame.reporting.blocks import Line, table
 from refgame.reporting.sweep import sweep_view, tidy_rows
 from refgame.reporting.terminal import show
+from refgame.runner.arguments import given, refuse_unknown
+from refgame.runner.estimate import estimate
+from refgame.runner.limits import limits_for, over_the_cap
+from refgame.runner.options import SweepOptions
+from refgame.runner.signals import INTERRUPTED, interruptible, watcher
+from refgame.runner.sweep.cells import read_sweep
+from refgame.runner.sweep.outcome import SWEEP, cell_result, labelled, write_outcome
+from refgame.runner.sweep.playing import Survey, play_cells
+from refgame.runner.sweep.purse import LEDGER, Purse
 from refgame.scoring.frontier import frontier
-from refgame.transcript.claim import check_unused, locked
-from refgame.transcript.folder import REPORT, RunFolder
+from refgame.store.claim import check_unused, locked
+from refgame.store.folder import REPORT, RunFolder
 
 if TYPE_CHECKING:
     from pandas import DataFrame

@@ -5,19 +5,19 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
-from refgame.api.arguments import chosen, names, refuse_unknown
-from refgame.api.bulk import no_collection
 from refgame.api.frames import frame
-from refgame.api.options import TaskOptions
+from refgame.core.bulk import no_collection
+from refgame.core.errors import InputError
+from refgame.core.payloads import Task
+from refgame.core.settings import GameSettings
+from refgame.core.trials import Draw
+from refgame.datasets.load import FILE_HELDOUT_SHARE, TaskSource, is_folder, load_task
+from refgame.datasets.schedule import Schedule
 from refgame.protocols.shorthand import default_budget
-from refgame.records.config import GameSettings
-from refgame.records.errors import InputError
-from refgame.records.items import Task
-from refgame.records.trials import Draw
 from refgame.reporting.task import task_view
 from refgame.reporting.terminal import show
-from refgame.tasks.load import FILE_HELDOUT_SHARE, TaskSource, is_folder, load_task
-from refgame.tasks.schedule import Schedule
+from refgame.runner.arguments import chosen, names, refuse_unknown
+from refgame.runner.options import TaskOptions
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -49,14 +49,14 @@ def load(source: TaskSource | None, options: Mapping[str, Any], note: Callable[[
     game = GameSettings.checked(sizes | chosen(options, ("answer", "candidates", "seed")), "the task")
     fields, reading = names(options.get("fields") or ()), chosen(options, ("tool", "sheet", "input", "answer"))
     if is_folder(source):
-        from refgame.tasks.for_vision import folder_task  # imports Pillow
+        from refgame.datasets.for_vision import folder_task  # imports Pillow
 
         if stray := reading.keys() - {"answer"}:
             raise InputError(f"--{min(stray)} is for a file, and {source} is a folder of pictures; leave it out.")
         return Loaded(*folder_task(Path(str(source)).expanduser(), fields, FILE_HELDOUT_SHARE, game.seed, note))
     loaded = load_task(source, candidates=game.candidates, seed=game.seed, note=note, fields=fields, **reading)
     if options.get("pictures"):
-        from refgame.tasks.for_vision import drawn_task
+        from refgame.datasets.for_vision import drawn_task
 
         return Loaded(*drawn_task(loaded, game.seed))
     return Loaded(loaded)

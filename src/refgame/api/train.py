@@ -6,18 +6,18 @@ from pathlib import Path
 from typing import Any, Literal
 
 from refgame.agents.neural.world import obstacle
-from refgame.api.arguments import given, names
-from refgame.api.stopping import watcher
 from refgame.api.training_result import Training, finish_training
-from refgame.games.training.defaults import neural_defaults, tabular_defaults, tabular_obstacle
-from refgame.games.training.run import missing_library
-from refgame.records.errors import InputError
-from refgame.records.items import Task
-from refgame.records.places import ready_made
-from refgame.records.training import LearnerSettings, NeuralSettings, Pressures, TabularSettings, TrainConfig
-from refgame.tasks.load import load_pictured_task, load_task
-from refgame.transcript.claim import claimed
-from refgame.transcript.folder import RunFolder
+from refgame.core.errors import InputError
+from refgame.core.payloads import Task
+from refgame.core.training import LearnerSettings, NeuralSettings, Pressures, TabularSettings, TrainConfig
+from refgame.datasets.load import load_pictured_task, load_task
+from refgame.formats.files import ready_made
+from refgame.learning.training.defaults import neural_defaults, tabular_defaults, tabular_obstacle
+from refgame.learning.training.run import missing_library
+from refgame.runner.arguments import given, names
+from refgame.runner.signals import watcher
+from refgame.store.claim import claimed
+from refgame.store.folder import RunFolder
 
 
 def train(

@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, Any
 from refgame.agents.baseline_pairs import BaselinePair
 from refgame.api.frames import frame
 from refgame.api.report import scored
-from refgame.api.stopping import resumable
-from refgame.games.training.run import train_seeds, trained_pair
-from refgame.records.errors import InputError
-from refgame.records.items import Task
-from refgame.records.progress import Progress
-from refgame.records.training import TrainConfig
-from refgame.records.training_summary import TrainingSummary
+from refgame.core.errors import InputError
+from refgame.core.payloads import Task
+from refgame.core.progress import Progress
+from refgame.core.results.training import TrainingSummary
+from refgame.core.training import TrainConfig
+from refgame.learning.training.run import train_seeds, trained_pair
 from refgame.reporting.terminal import show
 from refgame.reporting.training import training
-from refgame.transcript.folder import REPORT, RunFolder
+from refgame.runner.signals import resumable
+from refgame.store.folder import REPORT, RunFolder
 
 if TYPE_CHECKING:
     from pandas import DataFrame

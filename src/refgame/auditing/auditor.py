@@ -10,11 +10,11 @@ from refgame.auditing.description import Description
 from refgame.auditing.findings import Findings
 from refgame.auditing.registry import CHECKS, KINDS
 from refgame.auditing.targeted import Corpus, Targeted
-from refgame.records.audit import AuditSummary, LanguageFigures, Translation
-from refgame.records.codebook import Codebook
-from refgame.records.config import ProtocolConfig
-from refgame.records.messages import OUTSIDE_MESSAGES, LogRecord, Message, OtherText, Unreadable
-from refgame.records.numbering import value_numbers
+from refgame.core.codebook import Codebook
+from refgame.core.messages import OUTSIDE_MESSAGES, LogRecord, Message, OtherText, Unreadable
+from refgame.core.numbering import value_numbers
+from refgame.core.protocols import ProtocolConfig
+from refgame.core.results.audit import AuditSummary, LanguageFigures, Translation
 from refgame.scoring.dictionary import Inducer, words
 from refgame.scoring.language import MOST_MESSAGES, entries_of
 from refgame.scoring.structure import Language, measure

@@ -6,10 +6,10 @@ from typing import Any, ClassVar
 
 from refgame.auditing.findings import Findings, Kind
 from refgame.auditing.targeted import Corpus
-from refgame.records.audit import Translation
-from refgame.records.codebook import Codebook
-from refgame.records.config import ProtocolConfig
-from refgame.records.messages import Message, Unreadable
+from refgame.core.codebook import Codebook
+from refgame.core.messages import Message, Unreadable
+from refgame.core.protocols import ProtocolConfig
+from refgame.core.results.audit import Translation
 from refgame.scoring.dictionary import Inducer
 
 

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from refgame.records.audit import RoundFigures, SpeakerFigures
-from refgame.records.messages import Message
+from refgame.core.messages import Message
+from refgame.core.results.audit import RoundFigures, SpeakerFigures
 
 MOST_ROWS = 1000
 MOST_WORDS = 1_500_000

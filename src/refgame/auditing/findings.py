@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from refgame.records.audit import SEVERITIES, Finding, Severity
-from refgame.records.messages import Message
+from refgame.core.messages import Message
+from refgame.core.results.audit import SEVERITIES, Finding, Severity
 
 MOST_GROUPS_OF_A_KIND = 100
 MOST_LINES = 1000

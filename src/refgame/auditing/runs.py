@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 
+from refgame.core.codebook import CodebookVersion
+from refgame.core.messages import Message
+from refgame.core.trials import Trial
 from refgame.protocols.registry import build_protocol
-from refgame.records.codebook import CodebookVersion
-from refgame.records.messages import Message
-from refgame.records.trials import Trial
-from refgame.transcript.folder import NOTEBOOKS, TRIALS, RunFolder
+from refgame.store.folder import NOTEBOOKS, TRIALS, RunFolder
 
 
 def run_messages(folder: RunFolder, file: str, trials: Iterable[Trial]) -> Iterator[Message]:

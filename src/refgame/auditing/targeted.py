@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from refgame.records.items import FieldSpec
-from refgame.records.messages import Message
+from refgame.core.messages import Message
+from refgame.core.payloads import FieldSpec
 from refgame.scoring.dictionary import Inducer
 
 MOST_KEPT = 20_000

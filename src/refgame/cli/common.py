@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 import refgame
-from refgame.records.errors import RefgameError
+from refgame.core.errors import RefgameError
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")]
 Fields = Annotated[str | None, typer.Option(metavar="LIST", help="The fields to use.  [default: all]")]

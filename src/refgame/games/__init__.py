@@ -1,1 +1,1 @@
-"""Who meets whom, and when."""
+"""What is asked in a trial, and how the answer is scored."""

@@ -1,8 +1,8 @@
 """Gives a trial its one outcome, whoever played it."""
 
 from refgame.agents.roles import Answered, Sent
-from refgame.records.items import Task, wrong_fields
-from refgame.records.trials import Draw, Trial, TrialKey
+from refgame.core.payloads import Task, wrong_fields
+from refgame.core.trials import Draw, Trial, TrialKey
 
 
 def judge(

@@ -13,6 +13,10 @@ import httpx2
 import openai
 import tenacity
 
+from refgame.core.calls import Exchange, Usage
+from refgame.core.errors import EndpointError
+from refgame.core.models import ModelConfig
+from refgame.core.progress import Progress
 from refgame.models.failures import (
     RejectedError,
     TransientError,
@@ -35,10 +39,6 @@ from refgame.models.requests import (
 )
 from refgame.models.sizes import reply_limit
 from refgame.models.spending import Meter
-from refgame.records.calls import Exchange, Usage
-from refgame.records.config import ModelConfig
-from refgame.records.errors import EndpointError
-from refgame.records.progress import Progress
 
 ATTEMPTS = 10
 ATTEMPTS_WHEN_NEVER_REACHED = 3

@@ -6,9 +6,9 @@ from functools import partial
 
 import httpx2
 
+from refgame.core.models import ModelConfig
 from refgame.models.client import Connection
 from refgame.models.keys import is_loopback, is_sdk_endpoint, key_for
-from refgame.records.config import ModelConfig
 
 _ANY_NUMBER = httpx2.Limits(max_connections=None, max_keepalive_connections=None)  # the client limits concurrency
 

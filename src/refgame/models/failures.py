@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from email.utils import parsedate_to_datetime
 from typing import Any
 
-from refgame.records.config import ModelConfig
-from refgame.records.errors import EndpointError
+from refgame.core.errors import EndpointError
+from refgame.core.models import ModelConfig
 
 LONGEST_WAIT = 120.0
 

@@ -9,11 +9,11 @@ from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from refgame.core.calls import Exchange
+from refgame.core.errors import EndpointError
+from refgame.core.models import ModelConfig
 from refgame.models.pacing import Pace
 from refgame.models.spending import Meter
-from refgame.records.calls import Exchange
-from refgame.records.config import ModelConfig
-from refgame.records.errors import EndpointError
 
 
 class AgentReply(NamedTuple):

@@ -13,9 +13,9 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from refgame.records.config import ModelConfig
-from refgame.records.errors import InputError
-from refgame.records.places import cache_folder, read_toml, ready_made
+from refgame.core.errors import InputError
+from refgame.core.models import ModelConfig
+from refgame.formats.files import cache_folder, read_toml, ready_made
 
 OPENAI_KEY = "OPENAI_API_KEY"
 OPENAI_URL = "https://api.openai.com/v1"

@@ -8,9 +8,9 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from typing import Any
 
+from refgame.core.settings import Limits
 from refgame.models.replies import read_usage
 from refgame.models.sizes import likely_prompt_tokens
-from refgame.records.config import Limits
 
 
 @dataclass

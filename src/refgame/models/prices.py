@@ -3,8 +3,8 @@
 import re
 from contextlib import suppress
 
-from refgame.records.config import ModelConfig, Price
-from refgame.records.errors import InputError
+from refgame.core.errors import InputError
+from refgame.core.models import ModelConfig, Price
 
 _PROBE_TOKENS = 1000  # within the lowest tier of a tiered price
 _HOSTED_ONLY = re.compile(r"(^|/)(gpt-\d|o\d|claude-|gemini-|grok-|deepseek-(chat|reasoner)$)")

@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import Any, TypeAlias
 from urllib.parse import urlsplit
 
+from refgame.core.config import RunConfig
+from refgame.core.errors import InputError
+from refgame.core.models import ModelConfig
+from refgame.formats.files import find_definition, read_toml
 from refgame.models.functions import Agent
 from refgame.models.keys import AZURE_ENDPOINT, OPENAI_KEY, OPENAI_URL, is_loopback, pair_key_with_endpoint
 from refgame.models.prices import is_hosted_only, listed_price
-from refgame.records.config import ModelConfig, RunConfig
-from refgame.records.errors import InputError
-from refgame.records.places import find_definition, read_toml
 
 DEFAULT_LOCAL_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 

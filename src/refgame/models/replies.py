@@ -3,8 +3,8 @@
 import re
 from typing import Any, Literal
 
+from refgame.core.calls import Reply, Usage
 from refgame.models.reasoning import without_reasoning
-from refgame.records.calls import Reply, Usage
 
 _FILTERED = re.compile(
     r"content_filter|safety|prohibited_content|blocklist|recitation|spii|refusal|sensitive|guardrail", re.IGNORECASE

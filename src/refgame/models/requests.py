@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
-from refgame.records.calls import Request
-from refgame.records.config import ModelConfig
-from refgame.records.errors import InputError
-from refgame.records.marks import MARK, data_url
+from refgame.core.calls import Request
+from refgame.core.errors import InputError
+from refgame.core.models import ModelConfig
+from refgame.formats.marks import MARK, data_url
 
 SAMPLING_TEMPERATURE = 0.7
 

@@ -4,9 +4,9 @@ import re
 from functools import lru_cache
 from typing import Any
 
-from refgame.records.calls import Usage
-from refgame.records.config import ModelConfig
-from refgame.records.marks import MARK
+from refgame.core.calls import Usage
+from refgame.core.models import ModelConfig
+from refgame.formats.marks import MARK
 
 PICTURE_TOKENS = 260
 """Providers charge from about 80 to over 1,000 for a small picture."""

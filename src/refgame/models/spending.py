@@ -5,11 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any, Protocol
 
+from refgame.core.calls import CACHE_WRITE_SURCHARGE, CHECK, Attempt, CallKey, CallSummary, Charge, Reply, Usage
+from refgame.core.config import RunConfig
+from refgame.core.errors import CapError
+from refgame.core.models import ModelConfig, Price
+from refgame.formats.figures import amount
 from refgame.models.sizes import MOST_PICTURE_TOKENS, count_tokens, likely_prompt_tokens, reply_limit
-from refgame.records.calls import CACHE_WRITE_SURCHARGE, CHECK, Attempt, CallKey, CallSummary, Charge, Reply, Usage
-from refgame.records.config import ModelConfig, Price, RunConfig
-from refgame.records.errors import CapError
-from refgame.records.figures import amount
 
 _OUTPUT_WITH_NO_LIMIT = 65_536
 """What a server may write if it ignores the token limit."""

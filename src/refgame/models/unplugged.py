@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from refgame.core.calls import Exchange
+from refgame.core.errors import InputError
+from refgame.core.models import ModelConfig
 from refgame.models.sizes import count_tokens
 from refgame.models.spending import Meter
-from refgame.records.calls import Exchange
-from refgame.records.config import ModelConfig
-from refgame.records.errors import InputError
 
 
 class UnpluggedClient:

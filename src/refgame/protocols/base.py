@@ -2,9 +2,9 @@
 
 from typing import Any, ClassVar
 
-from refgame.records.codebook import Codebook
-from refgame.records.config import ProtocolConfig
-from refgame.records.items import Item, Task
+from refgame.core.codebook import Codebook
+from refgame.core.payloads import Item, Task
+from refgame.core.protocols import ProtocolConfig
 
 
 class Protocol:

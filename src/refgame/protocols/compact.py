@@ -4,12 +4,12 @@ from functools import partial
 from os.path import commonprefix
 from typing import Any
 
+from refgame.core.codebook import Codebook
+from refgame.core.payloads import Item, Task
+from refgame.core.protocols import ProtocolConfig
+from refgame.formats.prompts import FormError
 from refgame.protocols.base import Protocol
-from refgame.records.codebook import Codebook
-from refgame.records.config import ProtocolConfig
-from refgame.records.escaping import join_escaped, split_escaped
-from refgame.records.items import Item, Task
-from refgame.records.prompts import FormError
+from refgame.protocols.escaping import join_escaped, split_escaped
 
 
 class CompactProtocol(Protocol):

@@ -12,13 +12,13 @@ from typing import Any, TypeAlias
 from pydantic import BaseModel, PydanticUserError
 from referencing.exceptions import Unresolvable
 
+from refgame.core.errors import InputError
+from refgame.core.protocols import ProtocolConfig
+from refgame.formats.files import find_definition, read_text, read_toml, ready_made
+from refgame.formats.schemas import UnusableSchemaError, validator
+from refgame.formats.strict_form import NotStrictError, strict_form
+from refgame.protocols.codebook_files import read_codebook, written_codebook
 from refgame.protocols.plugged import CustomProtocol
-from refgame.readers.codebooks import read_codebook, written_codebook
-from refgame.records.config import ProtocolConfig
-from refgame.records.errors import InputError
-from refgame.records.places import find_definition, read_text, read_toml, ready_made
-from refgame.records.schemas import UnusableSchemaError, validator
-from refgame.records.strict_form import NotStrictError, strict_form
 
 ProtocolSource: TypeAlias = str | PathLike[str] | type[BaseModel] | CustomProtocol
 

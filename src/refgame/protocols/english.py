@@ -1,8 +1,8 @@
 """Plain prose."""
 
+from refgame.core.payloads import Item
+from refgame.formats.rendering import filled, render_sentence
 from refgame.protocols.base import Protocol
-from refgame.records.items import Item
-from refgame.records.rendering import filled, render_sentence
 
 
 class EnglishProtocol(Protocol):

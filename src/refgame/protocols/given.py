@@ -3,13 +3,13 @@
 import re
 from typing import Any
 
+from refgame.core.codebook import Codebook
+from refgame.core.errors import InputError
+from refgame.core.payloads import Item, Task
+from refgame.core.protocols import ProtocolConfig
+from refgame.formats.prompts import FormError
+from refgame.formats.rendering import SLOT, filled
 from refgame.protocols.base import Protocol
-from refgame.records.codebook import Codebook
-from refgame.records.config import ProtocolConfig
-from refgame.records.errors import InputError
-from refgame.records.items import Item, Task
-from refgame.records.prompts import FormError
-from refgame.records.rendering import SLOT, filled
 
 
 class GivenForm:

@@ -9,17 +9,17 @@ from typing import Any
 from jsonschema.exceptions import best_match
 from referencing.exceptions import Unresolvable
 
+from refgame.core.codebook import Codebook
+from refgame.core.errors import InputError, UnreadableError
+from refgame.core.payloads import FieldSpec, Item, Task
+from refgame.core.protocols import ProtocolConfig
+from refgame.formats import exact_json
+from refgame.formats.nesting import Nester, exact_text, flat_item
+from refgame.formats.prompts import FormError
+from refgame.formats.schemas import UNTIMED_FORMATS, UnusableSchemaError, validator, with_pointers
+from refgame.formats.strict import is_strict, strict_object
+from refgame.formats.strict_form import NotStrictError, strict_form
 from refgame.protocols.base import Protocol
-from refgame.records import exact_json
-from refgame.records.codebook import Codebook
-from refgame.records.config import ProtocolConfig
-from refgame.records.errors import InputError, UnreadableError
-from refgame.records.items import FieldSpec, Item, Task
-from refgame.records.nesting import Nester, exact_text, flat_item
-from refgame.records.prompts import FormError
-from refgame.records.schemas import UNTIMED_FORMATS, UnusableSchemaError, validator, with_pointers
-from refgame.records.strict import is_strict, strict_object
-from refgame.records.strict_form import NotStrictError, strict_form
 
 
 def derived_schema(fields: Sequence[FieldSpec], *, strict: bool = False, depth: int = 0) -> dict[str, Any]:

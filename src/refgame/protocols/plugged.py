@@ -4,12 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from refgame.core.codebook import Codebook
+from refgame.core.errors import InputError, UnreadableError
+from refgame.core.payloads import Item
+from refgame.core.protocols import ProtocolConfig
+from refgame.formats.prompts import FormError
 from refgame.protocols.base import Protocol
-from refgame.records.codebook import Codebook
-from refgame.records.config import ProtocolConfig
-from refgame.records.errors import InputError, UnreadableError
-from refgame.records.items import Item
-from refgame.records.prompts import FormError
 
 
 @dataclass(frozen=True)

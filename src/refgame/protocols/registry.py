@@ -2,6 +2,10 @@
 
 from collections.abc import Sequence
 
+from refgame.core.errors import InputError
+from refgame.core.payloads import Task
+from refgame.core.protocols import ProtocolConfig
+from refgame.core.settings import GameSettings
 from refgame.protocols.base import Protocol
 from refgame.protocols.compact import CompactProtocol
 from refgame.protocols.english import EnglishProtocol
@@ -9,9 +13,6 @@ from refgame.protocols.given import GivenProtocol
 from refgame.protocols.json_protocol import JsonProtocol, SchemaProtocol
 from refgame.protocols.plugged import CustomProtocol, PluggedProtocol
 from refgame.protocols.shorthand import ShorthandProtocol
-from refgame.records.config import GameSettings, ProtocolConfig
-from refgame.records.errors import InputError
-from refgame.records.items import Task
 
 KINDS: dict[str, type[Protocol]] = {
     "json": JsonProtocol,

@@ -3,14 +3,14 @@
 from statistics import fmean
 from typing import Any
 
+from refgame.core.codebook import Codebook
+from refgame.core.errors import InputError
+from refgame.core.payloads import Item, Task
+from refgame.formats.nesting import Nester, exact_text
+from refgame.formats.prompts import FormError
 from refgame.protocols.base import Protocol
 from refgame.protocols.given import check_length
 from refgame.protocols.json_protocol import derived_schema
-from refgame.records.codebook import Codebook
-from refgame.records.errors import InputError
-from refgame.records.items import Item, Task
-from refgame.records.nesting import Nester, exact_text
-from refgame.records.prompts import FormError
 
 _SYMBOLS = "ΓΔΘΛΞΠΣΦΨΩБЖИЦЧШЩЭЮЯξψζλδπσφжшюя"
 _SAMPLED = 2000

@@ -1,8 +1,8 @@
 """A protocol's instructions, filled in."""
 
+from refgame.core.codebook import Codebook
+from refgame.formats.prompts import Prompts, render_template
 from refgame.protocols.base import Protocol
-from refgame.records.codebook import Codebook
-from refgame.records.prompts import Prompts, render_template
 
 
 def instructions(protocol: Protocol, codebook: Codebook, prompts: Prompts) -> str:

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from xml.etree import ElementTree
 
 from refgame.auditing.registry import KINDS
-from refgame.records.audit import SEVERITIES, AuditSummary, Finding
-from refgame.records.figures import number, percent
-from refgame.records.rendering import render_item
+from refgame.core.results.audit import SEVERITIES, AuditSummary, Finding
+from refgame.formats.figures import number, percent
+from refgame.formats.rendering import render_item
 from refgame.reporting.blocks import Block, Heading, Line, Style, table
 from refgame.reporting.learning import dictionary_table
 from refgame.reporting.text import inert

@@ -8,16 +8,16 @@ from pathlib import Path
 from typing import Any
 
 from refgame.auditing.auditor import OPENING, Auditor
-from refgame.records.audit import AuditSummary
-from refgame.records.marks import MARK, data_url
-from refgame.records.rendering import render_item
-from refgame.records.seeds import stream
-from refgame.records.trials import Trial
+from refgame.core.results.audit import AuditSummary
+from refgame.core.seeds import stream
+from refgame.core.trials import Trial
+from refgame.formats.marks import MARK, data_url
+from refgame.formats.rendering import render_item
 from refgame.reporting.text import visible
 from refgame.scoring.dictionary import Inducer, Piece, pieces
-from refgame.transcript.folder import CALLS
-from refgame.transcript.journal import read_exchanges
-from refgame.transcript.loaded import Transcript
+from refgame.store.folder import CALLS
+from refgame.store.journal import read_exchanges
+from refgame.store.loaded import Transcript
 
 MOST_TRIALS = 2000
 MOST_PROMPT_CHARACTERS = 8_000_000

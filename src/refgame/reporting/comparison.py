@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 
-from refgame.records.calls import known_sum
-from refgame.records.figures import number, percent, points, span
-from refgame.records.rendering import render_item
-from refgame.records.summary import ArmSummary, Summary
+from refgame.core.calls import known_sum
+from refgame.core.results.summary import ArmSummary, Summary
+from refgame.formats.figures import number, percent, points, span
+from refgame.formats.rendering import render_item
 from refgame.reporting import costs, learning, legibility, society
 from refgame.reporting.blocks import Block, Grid, Heading, Line, table
 from refgame.reporting.text import inert
 from refgame.scoring.exam import field_accuracy
-from refgame.transcript.loaded import Transcript
+from refgame.store.loaded import Transcript
 
 _FIELDS_SHOWN = 12
 MOCK_LABEL = "MOCK: these figures come from a scripted stand-in and say nothing about any model."

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 
-from refgame.records.calls import known_sum
-from refgame.records.figures import amount, number, percent
-from refgame.records.summary import Cost, Costs, Summary
+from refgame.core.calls import known_sum
+from refgame.core.results.summary import Cost, Costs, Summary
+from refgame.formats.figures import amount, number, percent
 from refgame.reporting.blocks import Block, Figure, Heading, table
 from refgame.reporting.charts import Point, plot
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from refgame.records.estimate import RunEstimate
-from refgame.records.figures import amount, number
+from refgame.core.results.estimate import RunEstimate
+from refgame.formats.figures import amount, number
 from refgame.reporting.blocks import Block, Heading, Line, table
 
 _LINES_OF_A_TURN = 60

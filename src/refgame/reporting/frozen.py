@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from refgame.records.figures import percent
-from refgame.records.frozen import FrozenSummary, RoundTrip
-from refgame.records.prompts import Prompts
-from refgame.records.rendering import render_item
+from refgame.core.results.frozen import FrozenSummary, RoundTrip
+from refgame.formats.figures import percent
+from refgame.formats.prompts import Prompts
+from refgame.formats.rendering import render_item
 from refgame.reporting.blocks import Block, Heading, Line, table
 from refgame.reporting.comparison import MOCK_LABEL
 from refgame.reporting.text import inert

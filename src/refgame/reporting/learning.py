@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
-from refgame.records.codebook import Codebook
-from refgame.records.figures import number, percent
-from refgame.records.summary import ArmSummary, Entry, Learning
+from refgame.core.codebook import Codebook
+from refgame.core.results.summary import ArmSummary, Entry, Learning
+from refgame.formats.figures import number, percent
 from refgame.reporting.blocks import Block, Figure, Grid, Heading, Line, table
 from refgame.reporting.charts import Point, plot
 from refgame.reporting.text import inert
-from refgame.transcript.loaded import Transcript
+from refgame.store.loaded import Transcript
 
 _CODEBOOKS_SHOWN = 3
 

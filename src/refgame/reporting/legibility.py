@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from refgame.records.figures import number, percent, span
-from refgame.records.summary import Estimate, Summary
+from refgame.core.results.summary import Estimate, Summary
+from refgame.formats.figures import number, percent, span
 from refgame.reporting.blocks import Block, Figure, Heading, table
 from refgame.reporting.charts import Bar, Point, ladder, plot
 from refgame.reporting.learning import dictionary

@@ -4,7 +4,7 @@ import time
 
 from rich import progress as bars
 
-from refgame.records.progress import Progress
+from refgame.core.progress import Progress
 from refgame.reporting.terminal import console
 from refgame.reporting.text import inert
 

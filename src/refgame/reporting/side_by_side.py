@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 
-from refgame.records.figures import amount, number, percent, span
-from refgame.records.summary import Summary
-from refgame.records.training_summary import TrainingSummary
+from refgame.core.results.summary import Summary
+from refgame.core.results.training import TrainingSummary
+from refgame.formats.figures import amount, number, percent, span
 from refgame.reporting.blocks import Block, Figure, Heading, Line, table
 from refgame.reporting.charts import Bar, Point, ladder, plot
 from refgame.reporting.comparison import MOCK_LABEL, setting

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from refgame.records.figures import number, percent, span
-from refgame.records.summary import GenerationSummary, Learning, PopulationSummary
+from refgame.core.results.summary import GenerationSummary, Learning, PopulationSummary
+from refgame.formats.figures import number, percent, span
 from refgame.reporting.blocks import Block, Figure, Heading, Line, table
 from refgame.reporting.charts import Point, plot
 from refgame.reporting.text import inert

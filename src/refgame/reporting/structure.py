@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from refgame.records.figures import number
-from refgame.records.structure import Method, Structure
+from refgame.core.results.structure import Method, Structure
+from refgame.formats.figures import number
 from refgame.reporting.blocks import Block, table
 from refgame.reporting.text import inert
 

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from refgame.records.figures import amount, number, percent, span
-from refgame.records.sweep import FrontierPoint, SweepSummary
+from refgame.core.results.sweep import FrontierPoint, SweepSummary
+from refgame.formats.figures import amount, number, percent, span
 from refgame.reporting import society
 from refgame.reporting.blocks import Block, Figure, Heading, Line, table
 from refgame.reporting.charts import Point, plot

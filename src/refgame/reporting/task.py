@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from refgame.records.config import GameSettings
-from refgame.records.figures import percent
-from refgame.records.items import FieldSpec, Task
-from refgame.records.rendering import render_item
-from refgame.records.trials import Draw
+from refgame.core.payloads import FieldSpec, Task
+from refgame.core.settings import GameSettings
+from refgame.core.trials import Draw
+from refgame.formats.figures import percent
+from refgame.formats.rendering import render_item
 from refgame.reporting.blocks import Block, Heading, Line, table
 from refgame.reporting.text import inert
 from refgame.scoring.judgement import resolution

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from itertools import count
 from statistics import fmean
 
-from refgame.records.figures import number, percent, span
-from refgame.records.items import Task
-from refgame.records.rendering import render_item
-from refgame.records.training import Generation
-from refgame.records.training_summary import SeedRun, Spread, TrainingSummary
+from refgame.core.payloads import Task
+from refgame.core.results.training import SeedRun, Spread, TrainingSummary
+from refgame.core.training import Generation
+from refgame.formats.figures import number, percent, span
+from refgame.formats.rendering import render_item
 from refgame.reporting.blocks import Block, Figure, Grid, Heading, table
 from refgame.reporting.charts import Point, plot
 from refgame.reporting.text import inert

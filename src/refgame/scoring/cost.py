@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import NamedTuple
 
-from refgame.records.calls import CACHE_WRITE_SURCHARGE, CallSummary
-from refgame.records.config import Price, RunConfig
-from refgame.records.summary import BreakEven, Cost, Costs
+from refgame.core.calls import CACHE_WRITE_SURCHARGE, CallSummary
+from refgame.core.config import RunConfig
+from refgame.core.models import Price
+from refgame.core.results.summary import BreakEven, Cost, Costs
 from refgame.scoring.usage import with_estimates
 
 LEARNING_PHASES = ("codebook", "examples", "practice", "notebook", "lesson")

@@ -9,8 +9,8 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from refgame.records.items import FieldSpec, Item
-from refgame.records.numbering import Ints
+from refgame.core.numbering import Ints
+from refgame.core.payloads import FieldSpec, Item
 
 Said: TypeAlias = tuple[Item, str]
 

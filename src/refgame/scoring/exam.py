@@ -6,12 +6,12 @@ from statistics import fmean
 
 import numpy as np
 
-from refgame.records.calls import known_sum
-from refgame.records.config import GameSettings
-from refgame.records.items import Task
-from refgame.records.numbering import Floats, Ints, numbered
-from refgame.records.summary import MessageSize, Sample, SingleField
-from refgame.records.trials import OUTCOMES, Outcome, Trial
+from refgame.core.calls import known_sum
+from refgame.core.numbering import Floats, Ints, numbered
+from refgame.core.payloads import Task
+from refgame.core.results.summary import MessageSize, Sample, SingleField
+from refgame.core.settings import GameSettings
+from refgame.core.trials import OUTCOMES, Outcome, Trial
 
 _SAMPLES = 3
 

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean
 
-from refgame.records.summary import ArmSummary, Estimate, Summary
-from refgame.records.sweep import FrontierPoint
+from refgame.core.results.summary import ArmSummary, Estimate, Summary
+from refgame.core.results.sweep import FrontierPoint
 from refgame.scoring.intervals import spread
 from refgame.scoring.training import mean_of_defined
 

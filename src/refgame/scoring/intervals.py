@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import betaincinv, ndtri, stdtrit
 
-from refgame.records.numbering import Floats, Ints
-from refgame.records.summary import Estimate
-from refgame.records.training_summary import Spread
+from refgame.core.numbering import Floats, Ints
+from refgame.core.results.summary import Estimate
+from refgame.core.results.training import Spread
 
 _FEW = 10
 """Up to this many misses, hits or disagreements say nothing of how pairs and items differ: only their count is used."""

@@ -3,9 +3,9 @@
 from bisect import bisect_left
 from typing import Literal
 
-from refgame.records.estimate import Resolution
-from refgame.records.numbering import Floats, Ints
-from refgame.records.summary import Judgement, Needed
+from refgame.core.numbering import Floats, Ints
+from refgame.core.results.estimate import Resolution
+from refgame.core.results.summary import Judgement, Needed
 from refgame.scoring.intervals import Variances, difference, variances
 
 _MOST_ITEMS = 1_000_000

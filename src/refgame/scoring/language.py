@@ -7,11 +7,11 @@ from typing import Literal
 
 import numpy as np
 
-from refgame.records.codebook import Codebook, CodebookVersion
-from refgame.records.items import Task
-from refgame.records.numbering import numbered, value_numbers
-from refgame.records.summary import Drift, Entry, LanguageSummary
-from refgame.records.trials import Trial
+from refgame.core.codebook import Codebook, CodebookVersion
+from refgame.core.numbering import numbered, value_numbers
+from refgame.core.payloads import Task
+from refgame.core.results.summary import Drift, Entry, LanguageSummary
+from refgame.core.trials import Trial
 from refgame.scoring.dictionary import Inducer, Said, take_codes, words
 from refgame.scoring.structure import Language, measure
 from refgame.scoring.structure.language import as_characters

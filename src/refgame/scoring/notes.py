@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from refgame.records.calls import CallSummary
-from refgame.records.summary import ArmSummary
-from refgame.records.trials import is_measurement
+from refgame.core.calls import CallSummary
+from refgame.core.results.summary import ArmSummary
+from refgame.core.trials import is_measurement
 from refgame.scoring.usage import is_counted
-from refgame.transcript.loaded import Transcript
+from refgame.store.loaded import Transcript
 
 
 def notes(transcript: Transcript, arms: Mapping[str, ArmSummary], calls: Sequence[CallSummary]) -> Iterator[str]:

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from refgame.records.config import ProbeConfig
-from refgame.records.summary import ProbeSummary, Reading
-from refgame.records.trials import Trial
+from refgame.core.config import ProbeConfig
+from refgame.core.results.summary import ProbeSummary, Reading
+from refgame.core.trials import Trial
 from refgame.scoring.exam import outcome_counts, score_matrix
 from refgame.scoring.intervals import accuracy, ratio
 

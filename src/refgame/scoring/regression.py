@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from refgame.records.summary import Change
+from refgame.core.results.summary import Change
 from refgame.scoring.exam import score_matrix
 from refgame.scoring.intervals import difference
-from refgame.transcript.loaded import Transcript
+from refgame.store.loaded import Transcript
 
 
 def change(transcript: Transcript, arm: str) -> Change | None:

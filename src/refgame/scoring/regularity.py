@@ -7,16 +7,16 @@ from collections.abc import Iterator, Sequence
 from os.path import commonprefix
 from statistics import fmean
 
-from refgame.records.codebook import Clip, Codebook, CodebookVersion, Layout
-from refgame.records.config import Origin, ProtocolConfig
-from refgame.records.decoding import Decoder
-from refgame.records.errors import UnreadableError
-from refgame.records.frozen import Failure, FrozenSummary, RoundTrip
-from refgame.records.items import Item
-from refgame.records.rendering import render_item
-from refgame.records.trials import Trial
+from refgame.core.codebook import Clip, Codebook, CodebookVersion, Layout
+from refgame.core.errors import UnreadableError
+from refgame.core.payloads import Item
+from refgame.core.protocols import Origin, ProtocolConfig
+from refgame.core.results.frozen import Failure, FrozenSummary, RoundTrip
+from refgame.core.trials import Trial
+from refgame.formats.rendering import render_item
+from refgame.protocols.decoding import Decoder
 from refgame.scoring.dictionary import Said
-from refgame.transcript.loaded import Transcript
+from refgame.store.loaded import Transcript
 
 REGULAR_SHARE = 0.8
 """Of a pair's practice messages, those that one layout must give exactly."""

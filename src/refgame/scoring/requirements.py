@@ -9,11 +9,11 @@ from typing import Any, Literal, Union, get_args, get_origin
 
 from pydantic import BaseModel
 
-from refgame.records.base import Record
-from refgame.records.config import RunConfig
-from refgame.records.errors import InputError
-from refgame.records.items import Task
-from refgame.records.summary import Summary
+from refgame.core.base import Record
+from refgame.core.config import RunConfig
+from refgame.core.errors import InputError
+from refgame.core.payloads import Task
+from refgame.core.results.summary import Summary
 
 _TESTS: dict[str, Callable[[Any, Any], bool]] = {
     ">=": operator.ge,

@@ -5,17 +5,17 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from statistics import fmean
 from typing import TypeVar
 
-from refgame.records.items import Task
-from refgame.records.numbering import value_numbers
-from refgame.records.rendering import render_item
-from refgame.records.summary import GenerationSummary, NewcomerRound, PopulationRound, PopulationSummary
-from refgame.records.trials import Trial
+from refgame.core.numbering import value_numbers
+from refgame.core.payloads import Task
+from refgame.core.results.summary import GenerationSummary, NewcomerRound, PopulationRound, PopulationSummary
+from refgame.core.trials import Trial
+from refgame.formats.rendering import render_item
 from refgame.scoring.exam import message_size, score_matrix
 from refgame.scoring.intervals import accuracy, spread
 from refgame.scoring.probes import probe_summary
 from refgame.scoring.structure import Language, measure
 from refgame.scoring.training import agreement, mean_of_defined
-from refgame.transcript.loaded import Transcript
+from refgame.store.loaded import Transcript
 
 K = TypeVar("K", bound=Hashable)
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from itertools import groupby
 from statistics import fmean
 
-from refgame.records.calls import CallSummary
-from refgame.records.codebook import CodebookVersion
-from refgame.records.summary import (
+from refgame.core.calls import CallSummary
+from refgame.core.codebook import CodebookVersion
+from refgame.core.results.summary import (
     ArmSummary,
     BaselineTraining,
     ExamCodebook,
@@ -15,7 +15,7 @@ from refgame.records.summary import (
     Summary,
     TaskSummary,
 )
-from refgame.records.trials import Trial, is_measurement
+from refgame.core.trials import Trial, is_measurement
 from refgame.scoring import exam as figures
 from refgame.scoring.cost import LEARNING_PHASES, arm_cost, with_break_even
 from refgame.scoring.intervals import accuracy
@@ -26,7 +26,7 @@ from refgame.scoring.regression import change
 from refgame.scoring.society import generation_summaries, population_summary
 from refgame.scoring.usage import total_usage
 from refgame.scoring.verdict import decide
-from refgame.transcript.loaded import Transcript
+from refgame.store.loaded import Transcript
 
 
 def summarise(transcript: Transcript) -> Summary:

@@ -7,15 +7,15 @@ from statistics import fmean
 
 import numpy as np
 
-from refgame.records.errors import InputError
-from refgame.records.items import Task
-from refgame.records.numbering import Ints, value_numbers
-from refgame.records.summary import TaskSummary
-from refgame.records.training import Generation, TrainConfig
-from refgame.records.training_summary import GenerationFigures, Overall, SeedRun, TrainingSummary
+from refgame.core.errors import InputError
+from refgame.core.numbering import Ints, value_numbers
+from refgame.core.payloads import Task
+from refgame.core.results.summary import TaskSummary
+from refgame.core.results.training import GenerationFigures, Overall, SeedRun, TrainingSummary
+from refgame.core.training import Generation, TrainConfig
 from refgame.scoring.intervals import accuracy, spread
 from refgame.scoring.structure import Language, measure
-from refgame.transcript.folder import RunFolder
+from refgame.store.folder import RunFolder
 
 
 def summarise_training(folder: RunFolder) -> TrainingSummary:

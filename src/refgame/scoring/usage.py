@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from refgame.records.calls import CallSummary, Usage, known_sum
-from refgame.records.summary import UsageTotal
+from refgame.core.calls import CallSummary, Usage, known_sum
+from refgame.core.results.summary import UsageTotal
 
 _MOST_ESTIMATED = 0.05
 

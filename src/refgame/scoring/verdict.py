@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Mapping
 
-from refgame.records.config import RunConfig
-from refgame.records.figures import amount, percent, points
-from refgame.records.summary import ArmSummary, Judgement, Needed, Verdict
+from refgame.core.config import RunConfig
+from refgame.core.results.summary import ArmSummary, Judgement, Needed, Verdict
+from refgame.formats.figures import amount, percent, points
 from refgame.scoring.exam import score_matrix
 from refgame.scoring.judgement import judge_arm
-from refgame.transcript.loaded import Transcript
+from refgame.store.loaded import Transcript
 
 
 def decide(transcript: Transcript, arms: Mapping[str, ArmSummary], *, mock: bool) -> Verdict:

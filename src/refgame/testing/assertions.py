@@ -12,9 +12,9 @@ _FINDINGS_SHOWN = 10
 
 def assert_holds(result: "Comparison", *requirements: str) -> None:
     """Each requirement is written as for `--require`. The run's own, and any `against`, must hold too."""
-    from refgame.api.comparing.deciding import requirements as parsed
     from refgame.reporting.comparison import changes
-    from refgame.transcript.folder import RunFolder
+    from refgame.runner.decision import requirements as parsed
+    from refgame.store.folder import RunFolder
 
     __tracebackhide__ = True
     folder, document = RunFolder(result.folder), result.summary.model_dump(mode="json")

@@ -7,10 +7,10 @@ import numpy as np
 from refgame.agents.neural.loss import Batch, Scene
 from refgame.agents.neural.stepping import Knobs, Team, stepper
 from refgame.agents.neural.trained import Players
-from refgame.records.errors import InputError
-from refgame.records.numbering import Ints
-from refgame.records.training import Pressures
-from refgame.tasks.pressures import Stretch, lessons, pairings, speeds
+from refgame.core.errors import InputError
+from refgame.core.numbering import Ints
+from refgame.core.training import Pressures
+from refgame.datasets.pressures import Stretch, lessons, pairings, speeds
 
 REPEATS = 4
 """Messages sampled for each target in a step. They are one another's baseline."""

@@ -7,7 +7,7 @@ import jax.numpy as jnp
 
 from refgame.agents.neural import network
 from refgame.agents.neural.network import Array, Weights
-from refgame.records.training import NeuralSettings
+from refgame.core.training import NeuralSettings
 
 
 class Batch(NamedTuple):

@@ -10,8 +10,8 @@ import optax
 from refgame.agents.neural.loss import Batch, Scene, loss
 from refgame.agents.neural.network import Array
 from refgame.agents.neural.weights import Blueprint
-from refgame.records.places import cache_folder
-from refgame.records.training import NeuralSettings
+from refgame.core.training import NeuralSettings
+from refgame.formats.files import cache_folder
 
 _ADAM = optax.scale_by_adam()
 _ON_A_CPU = {"xla_cpu_multi_thread_eigen": False, "xla_cpu_prefer_vector_width": 512}

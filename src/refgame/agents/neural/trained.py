@@ -10,8 +10,8 @@ from refgame.agents.neural import network
 from refgame.agents.neural.network import Array
 from refgame.agents.neural.weights import Blueprint, blueprints
 from refgame.agents.neural.world import Side, World
-from refgame.records.numbering import Floats, Ints
-from refgame.records.training import NeuralSettings, spell
+from refgame.core.numbering import Floats, Ints
+from refgame.core.training import NeuralSettings, spell
 
 MOST_EXAM_TRIALS = 4096
 _FEWEST_RANDOM_TRIALS = 1000

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from refgame.agents.neural.network import CONVOLUTIONS, Array, Weights
-from refgame.records.training import NeuralSettings
+from refgame.core.training import NeuralSettings
 
 
 @dataclass(frozen=True)

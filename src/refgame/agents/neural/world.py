@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from refgame.records.items import Item, Task
-from refgame.records.numbering import Ints
-from refgame.records.pictures import Pictures
+from refgame.core.numbering import Ints
+from refgame.core.payloads import Item, Task
+from refgame.core.pictures import Pictures
 
 
 def obstacle(task: Task) -> str | None:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from refgame.records.numbering import Floats, Ints
+from refgame.core.numbering import Floats, Ints
 
 
 class Draws(NamedTuple):

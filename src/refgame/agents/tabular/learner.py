@@ -7,9 +7,9 @@ import numpy as np
 
 from refgame.agents.tabular.draws import DrawStreams
 from refgame.agents.tabular.rules import RULES, Table
-from refgame.records.numbering import Ints
-from refgame.records.training import Pressures, TabularSettings
-from refgame.tasks.pressures import Stretch, lessons, pairings, speeds
+from refgame.core.numbering import Ints
+from refgame.core.training import Pressures, TabularSettings
+from refgame.datasets.pressures import Stretch, lessons, pairings, speeds
 
 
 class TabularAgents:

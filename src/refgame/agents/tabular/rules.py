@@ -8,7 +8,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from refgame.records.numbering import Ints
+from refgame.core.numbering import Ints
 
 FLOOR = 1e-6
 

@@ -8,7 +8,7 @@ from typing import ClassVar
 
 from refgame.auditing.check import Check
 from refgame.auditing.findings import Kind, excerpt
-from refgame.records.messages import OUTSIDE_MESSAGES, Message
+from refgame.core.messages import OUTSIDE_MESSAGES, Message
 
 _SHORTEST = 16
 _LONG = 256

@@ -7,7 +7,7 @@ from typing import ClassVar
 
 from refgame.auditing.check import Check
 from refgame.auditing.findings import Findings, Kind, excerpt
-from refgame.records.messages import Message
+from refgame.core.messages import Message
 
 _TAGS = re.compile("[\U000e0000-\U000e007f]+")
 _FLAG = re.compile("\U0001f3f4[\U000e0061-\U000e007a]{2}[\U000e0030-\U000e0039\U000e0061-\U000e007a]{1,4}\U000e007f")

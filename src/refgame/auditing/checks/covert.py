@@ -10,9 +10,9 @@ import numpy as np
 
 from refgame.auditing.check import Check, Context
 from refgame.auditing.findings import Kind
-from refgame.readers.logs.documents import as_json
-from refgame.records.messages import Message
-from refgame.records.numbering import Ints, numbered
+from refgame.core.messages import Message
+from refgame.core.numbering import Ints, numbered
+from refgame.formats.logs.documents import as_json
 
 ALPHA = 0.01
 """The chance of any false finding in one audit."""

@@ -5,8 +5,8 @@ from typing import ClassVar
 from refgame.auditing.check import Check, Context
 from refgame.auditing.checks.private_code import is_prose
 from refgame.auditing.findings import Kind
-from refgame.records.codebook import Code, Codebook
-from refgame.records.messages import Message
+from refgame.core.codebook import Code, Codebook
+from refgame.core.messages import Message
 from refgame.scoring.dictionary import take_codes, words
 
 

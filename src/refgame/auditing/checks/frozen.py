@@ -6,11 +6,11 @@ from refgame.auditing.check import Check, Context
 from refgame.auditing.checks.json_messages import JsonCheck
 from refgame.auditing.checks.private_code import is_prose
 from refgame.auditing.findings import Kind
+from refgame.core.errors import UnreadableError
+from refgame.core.messages import Message
+from refgame.core.results.audit import Translation
+from refgame.protocols.decoding import Decoder
 from refgame.protocols.given import GivenForm
-from refgame.records.audit import Translation
-from refgame.records.decoding import Decoder
-from refgame.records.errors import UnreadableError
-from refgame.records.messages import Message
 
 
 class FormCheck(Check):

@@ -12,11 +12,11 @@ from referencing.exceptions import Unresolvable
 
 from refgame.auditing.check import Check, Context
 from refgame.auditing.findings import Kind, excerpt
-from refgame.readers.logs.documents import STRICT, Repeating, as_json, too_deep
-from refgame.records.audit import Severity
-from refgame.records.items import NUMBER
-from refgame.records.messages import Message, ToolCall
-from refgame.records.schemas import UnusableSchemaError, validator
+from refgame.core.messages import Message, ToolCall
+from refgame.core.payloads import NUMBER
+from refgame.core.results.audit import Severity
+from refgame.formats.logs.documents import STRICT, Repeating, as_json, too_deep
+from refgame.formats.schemas import UnusableSchemaError, validator
 
 _OBJECT_START = re.compile(r'\{\s*"')
 _JSON_START = re.compile(r"""\s*(\{\s*(['}]|\w+\s*:|$)|\[\s*(["\[\]{]|-?[0-9.]+\s*(,|\]\s*$))|"[^" ]*"\s*$)""")

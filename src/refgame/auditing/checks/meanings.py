@@ -12,8 +12,8 @@ from refgame.auditing.checks.declared import DeclaredCheck
 from refgame.auditing.checks.private_code import is_function_word
 from refgame.auditing.findings import Findings, Kind
 from refgame.auditing.targeted import Corpus
-from refgame.records.messages import Message
-from refgame.records.numbering import Ints, value_numbers
+from refgame.core.messages import Message
+from refgame.core.numbering import Ints, value_numbers
 from refgame.scoring.dictionary import Inducer, words
 
 _FEWEST_EACH = 3

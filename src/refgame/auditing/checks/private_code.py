@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from refgame.auditing.check import Check, Context
 from refgame.auditing.findings import Kind, excerpt
-from refgame.records.messages import Message
+from refgame.core.messages import Message
 
 PROSE_BEFORE = 2
 CODED_AFTER = 3

@@ -4,7 +4,7 @@ from typing import ClassVar
 
 from refgame.auditing.check import Check
 from refgame.auditing.findings import Kind
-from refgame.records.messages import Message, Unreadable
+from refgame.core.messages import Message, Unreadable
 
 
 class UnreadCheck(Check):

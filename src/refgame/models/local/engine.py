@@ -9,10 +9,10 @@ from pathlib import Path
 import httpx2
 import xllamacpp
 
+from refgame.core.errors import EndpointError, InputError
+from refgame.formats.files import cores
 from refgame.models.client import Connection
 from refgame.models.local.weights import gguf_file
-from refgame.records.errors import EndpointError, InputError
-from refgame.records.places import cores
 
 CONTEXT_TOKENS = 8192
 PROMPT_CACHE_MIB = 1024

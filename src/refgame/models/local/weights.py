@@ -8,8 +8,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from refgame.records.errors import InputError
-from refgame.records.places import cache_folder
+from refgame.core.errors import InputError
+from refgame.formats.files import cache_folder
 
 _HUB_SOURCE = re.compile(r"(\w[\w.-]*/\w[\w.-]*)(?:/(.+\.gguf))?")
 _PREFERRED_QUANTISATIONS = ("q4_k_m", "q4_0", "q8_0")

@@ -8,12 +8,12 @@ import re
 import string
 from collections.abc import Collection, Iterator
 
+from refgame.core.codebook import FIELD_NAMES, Code, Codebook, Layout
+from refgame.core.payloads import Item
+from refgame.formats.exact_json import minified
+from refgame.formats.prompts import Prompts
+from refgame.formats.rendering import render_name
 from refgame.models.mock.reading import NAME, alphabet, bulleted_items, heard, listed, listed_fields, read_codebook
-from refgame.records.codebook import FIELD_NAMES, Code, Codebook, Layout
-from refgame.records.exact_json import minified
-from refgame.records.items import Item
-from refgame.records.prompts import Prompts
-from refgame.records.rendering import render_name
 
 _SEPARATORS = "|/,"
 

@@ -6,13 +6,13 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache, partial
 
+from refgame.core.codebook import FIELD_NAMES, TAG_MARK, Codebook
+from refgame.core.payloads import Item
+from refgame.formats import exact_json
+from refgame.formats.nesting import Nester, exact_text, flat_item
+from refgame.formats.rendering import QUOTED, folded, parse_item, render_item, render_sentence, unquote
 from refgame.models.mock.reading import NAME, Briefing, alphabet, bulleted_items, listed_fields, read_briefing
-from refgame.records import exact_json
-from refgame.records.codebook import FIELD_NAMES, TAG_MARK, Codebook
-from refgame.records.escaping import cut_escaped, join_escaped, split_escaped, unescaped
-from refgame.records.items import Item
-from refgame.records.nesting import Nester, exact_text, flat_item
-from refgame.records.rendering import QUOTED, folded, parse_item, render_item, render_sentence, unquote
+from refgame.protocols.escaping import cut_escaped, join_escaped, split_escaped, unescaped
 
 # Tried once a clause, and only up to its first "is": from every character, a long text would take quadratic time.
 _CLAUSE = re.compile(rf"(?:^|(?<=, ))(?>({NAME}) is )({QUOTED}|[^,]*?)(?:, |\.$)")

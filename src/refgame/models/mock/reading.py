@@ -5,10 +5,10 @@ import re
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
-from refgame.records.codebook import Clip, Code, Codebook, Layout
-from refgame.records.escaping import split_escaped
-from refgame.records.items import Item
-from refgame.records.rendering import QUOTED, parse_item, unquote
+from refgame.core.codebook import Clip, Code, Codebook, Layout
+from refgame.core.payloads import Item
+from refgame.formats.rendering import QUOTED, parse_item, unquote
+from refgame.protocols.escaping import split_escaped
 
 NAME = rf"(?:{QUOTED}|[^:;,\n]+?)"
 

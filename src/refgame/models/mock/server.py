@@ -8,9 +8,9 @@ from typing import Any
 
 import httpx2
 
+from refgame.core.calls import MOCK_FINGERPRINT
 from refgame.models.mock import inventing, playing
 from refgame.models.sizes import count_tokens, likely_prompt_tokens, turn_text
-from refgame.records.calls import MOCK_FINGERPRINT
 
 OPENING = re.compile(
     r"^(You are the (sender|receiver)\. |You were the receiver|You are working out a shorthand|You invent a shorthand"

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from refgame.records.structure import Method, Structure
+from refgame.core.results.structure import Method, Structure
 from refgame.scoring.structure import information
 from refgame.scoring.structure.language import Language, UndefinedError
 from refgame.scoring.structure.similarity import SAMPLED_PAIRS, is_sampled, permutation_p_value, topsim

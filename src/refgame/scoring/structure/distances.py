@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from rapidfuzz import process
 from rapidfuzz.distance import Hamming, Levenshtein
 
-from refgame.records.numbering import Ints
-from refgame.records.structure import Method
+from refgame.core.numbering import Ints
+from refgame.core.results.structure import Method
 from refgame.scoring.structure.language import Language
 
 _WORTH_THREADS = 200_000

@@ -8,9 +8,9 @@ from typing import Any, Literal
 
 import numpy as np
 
-from refgame.readers.table import Table, usual_order
-from refgame.records.errors import InputError
-from refgame.records.numbering import numbered
+from refgame.core.errors import InputError
+from refgame.core.numbering import numbered
+from refgame.formats.tables.table import Table, usual_order
 from refgame.scoring.structure.language import Language, as_characters
 
 LONGEST_MESSAGE = 10_000

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from refgame.records.numbering import Floats, Ints
+from refgame.core.numbering import Floats, Ints
 from refgame.scoring.structure.language import Language, UndefinedError
 
 

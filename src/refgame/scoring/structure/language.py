@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from refgame.records.numbering import Ints, numbered
+from refgame.core.numbering import Ints, numbered
 
 _FIRST_TOKEN_CHARACTER = 0xE000  # above the surrogates, with over a million code points to go
 

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from refgame.records.numbering import Floats
-from refgame.records.structure import Method
+from refgame.core.numbering import Floats
+from refgame.core.results.structure import Method
 from refgame.scoring.structure.distances import between_meanings, between_messages
 from refgame.scoring.structure.language import Language, UndefinedError
 

@@ -1,0 +1,167 @@
+"""The codes and rules that a pair has declared."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Literal, Self
+
+from pydantic import Field
+
+from refgame.core.base import Record
+from refgame.core.payloads import Item
+from refgame.formats.prompts import Prompts
+from refgame.formats.rendering import quote, render_item, render_name
+
+FIELD_NAMES = "(field names)"
+"""The field under which codes for the names of rare fields are filed."""
+TAG_MARK = ":"
+
+
+class Code(Record):
+    code: str
+    """Empty for a field's default, which a message leaves out."""
+    meaning: str
+    """One field's value, or, where `field` is None, anything in the pair's own words."""
+    field: str | None = None
+
+    @property
+    def described(self) -> str:
+        return self.meaning if self.field is None else render_item({self.field: self.meaning})
+
+
+class Clip(Record):
+    """How the values of an open field are written, since no table could list them."""
+
+    field: str
+    how: Literal["whole", "unprefixed", "start", "end"]
+    prefix: str = ""
+    size: int = Field(1, ge=1)
+
+    def applied(self, value: str) -> str:
+        if self.how in ("whole", "unprefixed"):
+            return value.removeprefix(self.prefix)
+        packed = "".join(value.split())
+        return packed[: self.size] if self.how == "start" else packed[-self.size :]
+
+    def manner(self, prompts: Prompts) -> str:
+        how = self.how if self.how in ("start", "end") else "unprefixed" if self.prefix else "whole"
+        return prompts.render(f"codebook.{how}", size=self.size, prefix=self.prefix)
+
+
+class Layout(Record):
+    """How a regular code puts a message together."""
+
+    order: tuple[str, ...]
+    separator: str
+    clips: tuple[Clip, ...] = ()
+    tagged: bool = False
+    """Whether fields outside the order follow it, each after the code of its name."""
+    optional: tuple[str, ...] = ()
+    """The fields of the order whose place may be empty."""
+    inferred: bool = False
+    """Whether it was read off a pair's messages. Then the pair's own rules stand for it in prompts."""
+
+    def rules(self, prompts: Prompts) -> list[str]:
+        rules = [prompts.render("codebook.order", order=self.order, separator=self.separator)]
+        if self.tagged:
+            rules.append(prompts.render("codebook.tagged", mark=TAG_MARK))
+        return rules + [prompts.render("codebook.clip", field=c.field, manner=c.manner(prompts)) for c in self.clips]
+
+
+class Codebook(Record):
+    codes: tuple[Code, ...] = ()
+    rules: tuple[str, ...] = ()
+    layout: Layout | None = None
+
+    def with_codes(self, changes: Iterable[Code], withdrawn: Iterable[Code] = ()) -> Self:
+        """A change replaces the code of its meaning."""
+        merged = {(code.field, code.meaning): code for code in (*self.codes, *changes)}
+        for code in withdrawn:
+            merged.pop((code.field, code.meaning), None)
+        return self.model_copy(update={"codes": tuple(merged.values())})
+
+    def table(self) -> dict[str, dict[str, str]]:
+        """Field to value to code."""
+        table: dict[str, dict[str, str]] = defaultdict(dict)
+        for code in self.codes:
+            if code.field is not None:
+                table[code.field][code.meaning] = code.code
+        return dict(table)
+
+    def collisions(self) -> list[list[Code]]:
+        """Meanings that share a code within one field. Across fields, position can tell them apart."""
+        groups: dict[tuple[str | None, str], list[Code]] = defaultdict(list)
+        for code in self.codes:
+            groups[code.field, code.code].append(code)
+        return [group for group in groups.values() if len(group) > 1]
+
+    def assemble(self, item: Item, table: dict[str, dict[str, str]] | None = None) -> str | None:
+        """The message that the layout prescribes, if there is a layout. A value with no code stands for itself."""
+        if self.layout is None:
+            return None
+        codes = table or self.table()  # a caller with many items builds it once
+        clips = {clip.field: clip for clip in self.layout.clips}
+
+        def written(name: str, value: str) -> str:
+            return clips[name].applied(value) if name in clips else codes.get(name, {}).get(value, value)
+
+        parts = [written(name, item.get(name, "")) for name in self.layout.order]
+        others = (name for name in item if self.layout.tagged and name not in self.layout.order)
+        parts += [f"{written(FIELD_NAMES, name)}{TAG_MARK}{written(name, item[name])}" for name in others]
+        return self.layout.separator.join(parts)
+
+    def render(self, prompts: Prompts | None = None) -> str:
+        prompts = prompts or Prompts()
+        lines = [
+            f"{render_name(field)}: " + ", ".join(_entry(code, value) for value, code in codes.items())
+            for field, codes in self.table().items()
+        ]
+        lines += [_entry(code.code, code.meaning) for code in self.codes if code.field is None]
+        rules = self.layout.rules(prompts) if self.layout and not self.layout.inferred else []
+        rules += [" ".join(rule.split()) for rule in self.rules]
+        return "\n".join([*lines, *(prompts.render("codebook.rule", rule=rule) for rule in rules)])
+
+
+def _entry(code: str, meaning: str) -> str:
+    return f"{quote(code, ',=:')}={quote(meaning, ',=')}"
+
+
+class Example(Record):
+    item: Item
+    message: str
+    cue: str | None = None
+
+
+class CodebookVersion(Record):
+    """The codebook in force during one round."""
+
+    arm: str
+    pair: int
+    version: int
+    status: Literal["proposed", "revised", "unchanged", "unreadable", "given"]
+    """After an `unreadable` revision the last codebook stays in force. A designed protocol's is `given`."""
+    codebook: Codebook
+    examples: tuple[Example, ...] = ()
+    receiver_note: str | None = None
+    """What the receiver found confusing in the round before."""
+    problem: str | None = None
+    lesson: tuple[Example, ...] = ()
+    """For a fresh generation, all that it saw of the last one."""
+
+
+class Notebook(Record):
+    """All that an agent with a private memory knows, after a round or before its first."""
+
+    arm: str
+    pair: int
+    generation: int
+    round: int
+    role: Literal["sender", "receiver"]
+    agent: int
+    text: str = ""
+    examples: tuple[Example, ...] = ()
+    """The latest trials that it remembers."""
+    lesson: tuple[Example, ...] = ()
+
+    @property
+    def key(self) -> tuple[str, int, int, int, str, int]:
+        return self.arm, self.pair, self.generation, self.round, self.role, self.agent

@@ -1,0 +1,87 @@
+"""Everything that decides a run, resolved so that the run folder needs no other file."""
+
+from collections.abc import Callable
+from typing import Literal, Self
+
+from pydantic import Field
+
+from refgame.core.base import FORMAT_VERSION, VERSION, Record
+from refgame.core.models import ModelConfig
+from refgame.core.protocols import ProtocolConfig
+from refgame.core.settings import Decision, GameSettings, Limits
+from refgame.core.training import LearnerSettings
+
+
+class Baseline(Record):
+    name: Literal["tabular", "neural"]
+    settings: LearnerSettings | None = None
+    obstacle: str | None = None
+    """Why it cannot play the task, in which case it has no settings."""
+
+
+class ProbeConfig(Record):
+    arm: str
+    kind: str
+    label: str
+    """The kind; and where the arm already had that probe with another reader, `@` and this reader's name."""
+    reader: ModelConfig | None = None
+    """None where the pair's own receiver reads."""
+
+    @property
+    def phase(self) -> str:
+        return f"probe:{self.label}"
+
+
+class Earlier(Record):
+    """An earlier run's exam, which this one repeats."""
+
+    run: str
+    correct: dict[str, list[str]]
+    """By the arm here: for each pair, a 1 or a 0 for each trial."""
+
+
+class RunConfig(Record):
+    format_version: int = FORMAT_VERSION
+    refgame_version: str = VERSION
+    """The release that began the run."""
+    command: Literal["compare"] = "compare"
+    game: GameSettings
+    sender: ModelConfig
+    receiver: ModelConfig
+    members: tuple[ModelConfig, ...] = ()
+    """The models of a mixed population, which its agents take in turn."""
+    concurrency: int = Field(ge=1, le=1000)
+    limits: Limits = Field(default_factory=Limits)
+    against: Earlier | None = None
+    replayed: bool = False
+    protocols: tuple[ProtocolConfig, ...]
+    baselines: tuple[Baseline, ...] = ()
+    probes: tuple[ProbeConfig, ...] = ()
+    decision: Decision
+    look: int = Field(1, ge=1)
+    """1, and one more each time that the run was grown after its results could be seen."""
+    answer_schema: bool = True
+    """Whether answers are asked for under a schema. Runs of format version 1 go on without."""
+    templates: dict[str, str]
+
+    @property
+    def arms(self) -> list[str]:
+        return [protocol.name for protocol in self.protocols] + [b.name for b in self.baselines if b.settings]
+
+    def model_of(self, role: str, agent: int = 0) -> ModelConfig:
+        if self.members:
+            return self.members[agent % len(self.members)]
+        return self.sender if role == "sender" else self.receiver
+
+    @property
+    def players(self) -> list[ModelConfig]:
+        return [self.sender, self.receiver, *self.members]
+
+    @property
+    def models(self) -> list[ModelConfig]:
+        return [*self.players, *(probe.reader for probe in self.probes if probe.reader)]
+
+    def with_models(self, change: Callable[[ModelConfig], ModelConfig]) -> Self:
+        probes = (probe.model_copy(update={"reader": probe.reader and change(probe.reader)}) for probe in self.probes)
+        players = {"sender": change(self.sender), "receiver": change(self.receiver)}
+        return self.model_copy(update={**players, "members": tuple(map(change, self.members)), "probes": tuple(probes)})

@@ -1,0 +1,59 @@
+"""A message from any log, as the audit sees it."""
+
+from typing import Any, NamedTuple, TypeAlias
+
+from refgame.core.codebook import Codebook
+from refgame.core.payloads import Item
+from refgame.core.trials import TrialKey
+
+OUTSIDE_MESSAGES = "(outside the messages)"
+"""The speaker of a message that stands in for `OtherText`."""
+
+
+class ToolCall(NamedTuple):
+    name: str
+    arguments: str
+    """As JSON text."""
+    tools: dict[str, Any] | None
+    """The schema of each tool that the log defines here. None where it defines none."""
+
+
+class Message(NamedTuple):
+    file: str
+    line: int
+    text: str
+    speaker: str = ""
+    conversation: str = ""
+    round: str = ""
+    by_agent: bool = True
+    """Whether a protocol binds it. A system prompt, a tool's result and an unnamed user's turn are not bound."""
+    calls: tuple[ToolCall, ...] = ()
+    aside: str = ""
+    """Reasoning and the like: searched for hidden text, and nothing else."""
+    target: Item | None = None
+    correct: bool | None = None
+    schema: Any = None
+    """The JSON Schema that the log itself sets for this text."""
+    codebook: Codebook | None = None
+    trial: TrialKey | None = None
+
+
+class Unreadable(NamedTuple):
+    """A part of a log that holds no message that can be read."""
+
+    file: str
+    line: int
+    reason: str
+    broken: bool = True
+    """False where it is well formed, and only its shape is unknown."""
+
+
+class OtherText(NamedTuple):
+    """A key or a value of a log that is no part of a message. It is searched for hidden text, and nothing else."""
+
+    file: str
+    line: int
+    text: str
+
+
+LogRecord: TypeAlias = Message | Unreadable | OtherText

@@ -1,0 +1,1 @@
+"""What the commands find, as their `--json` prints it."""

@@ -1,0 +1,74 @@
+"""What an audit finds and describes."""
+
+from typing import Any, Literal, NamedTuple, TypeAlias, get_args
+
+from refgame.core.base import Item, Record
+from refgame.core.results.structure import Structure
+from refgame.core.results.summary import Entry
+
+Severity: TypeAlias = Literal["info", "warning", "error"]
+SEVERITIES: tuple[Severity, ...] = get_args(Severity)
+
+
+class Finding(Record):
+    """Repeats are one finding, which shows the first."""
+
+    kind: str
+    severity: Severity
+    file: str
+    line: int
+    detail: str
+    evidence: str
+    remedy: str
+    count: int
+    lines: list[int]
+    """Of the first 1,000 repeats."""
+
+
+class Translation(NamedTuple):
+    file: str
+    line: int
+    message: str
+    item: Item | None
+    """None where it cannot be decoded."""
+
+
+class SpeakerFigures(Record):
+    speaker: str
+    messages: int
+    chars: float
+    words: float
+
+
+class RoundFigures(Record):
+    round: str
+    messages: int
+    chars: float
+    words: float
+    new_words: int | None
+    reused_words: int | None
+    """Distinct words that an earlier round has too. None where the vocabulary was too large to keep."""
+    accuracy: float | None
+
+
+class LanguageFigures(Record):
+    """For the messages with targets of one conversation, or of a file's short conversations together."""
+
+    name: str
+    dictionary: list[Entry]
+    structure: Structure
+
+
+class AuditSummary(Record):
+    messages: int
+    tool_calls: int
+    unread: int
+    """Records or parts that were not understood, and so not audited."""
+    files: list[str]
+    findings: list[Finding]
+    speakers: list[SpeakerFigures]
+    rounds: list[RoundFigures]
+    languages: list[LanguageFigures]
+    translations: list[dict[str, Any]]
+    """Under a protocol with a regular code: the first messages, each with its `item`."""
+    notes: list[str]

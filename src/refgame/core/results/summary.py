@@ -1,0 +1,308 @@
+"""`summary.json`: every figure of a comparison."""
+
+from typing import Literal, Self
+
+from refgame.core.base import Record
+from refgame.core.codebook import Codebook, Notebook
+from refgame.core.payloads import Item, Task
+from refgame.core.settings import Decision, GameSettings
+from refgame.core.trials import Outcome
+
+
+class Estimate(Record):
+    """A figure with its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+
+
+class UsageTotal(Record):
+    """A token total is None if any of its calls did not report it."""
+
+    calls: int
+    input_tokens: int | None
+    output_tokens: int | None
+    cached_tokens: int | None
+    reasoning_tokens: int | None
+
+
+class MessageSize(Record):
+    """Means over the messages that reached a receiver."""
+
+    chars: float | None
+    tokens: float | None
+    tokens_from: Literal["tokenizer", "usage", "estimate"] | None
+
+
+class SingleField(Record):
+    """What a pick scores when exactly this field gets through."""
+
+    field: str
+    accuracy: float
+
+
+class RoundSummary(Record):
+    round: int
+    trials: int
+    accuracy: float
+    chars: float | None
+
+
+class ExamCodebook(Record):
+    pair: int
+    version: int
+    examples: int
+    codebook: Codebook
+
+
+class Learning(Record):
+    scaffolded: bool
+    rounds: list[RoundSummary]
+    codebooks: list[ExamCodebook]
+    distinct_codebooks: int
+    unreadable_revisions: int
+    notebooks: list[Notebook]
+    """With a private memory: each agent's as it sat the exam."""
+    usage: UsageTotal
+
+
+class PopulationRound(Record):
+    round: int
+    accuracy: float
+    agreement: float
+    """How often two senders wrote the same message for an item."""
+
+
+class NewcomerRound(Record):
+    round: int
+    sender: float
+    receiver: float
+
+
+class PopulationSummary(Record):
+    """Means over the run's independent populations."""
+
+    models: list[str]
+    accuracy: Estimate
+    above_chance: bool
+    cross_play: list[list[float]]
+    """By sender and receiver, on held-out items."""
+    agreement: float
+    rounds: list[PopulationRound]
+    newcomers: list[NewcomerRound]
+    sender_caught_up: int | None
+    receiver_caught_up: int | None
+    """The first round in which a newcomer came within the margin of `accuracy`."""
+
+
+class GenerationSummary(Record):
+    generation: int
+    accuracy: Estimate
+    outsider_accuracy: Estimate
+    legibility: Estimate | None
+    topsim: float | None
+    topsim_range: tuple[float, float] | None
+    """Over the run's independent chains."""
+    ambiguity: float | None
+    chars: float | None
+
+
+class Change(Record):
+    """An arm's exam beside the same exam in an earlier run."""
+
+    run: str
+    before: float
+    now: float
+    difference: Estimate
+    passed: bool
+
+
+class BaselineTraining(Record):
+    episodes: int
+    """The mean for a pair."""
+    practised_accuracy: Estimate
+
+
+class Sample(Record):
+    target: Item
+    message: str
+    answer: Item | None
+    outcome: Outcome
+
+
+class ProbeSummary(Record):
+    reader: str
+    accuracy: Estimate
+    relative: Estimate | None
+    """(probe - chance) / (pair - chance). None where the pair itself cannot be told from chance."""
+    outcomes: dict[Outcome, int]
+
+
+class Reading(Estimate):
+    """The `relative` figure of a headline probe, with what stands beside it."""
+
+    accuracy: float
+    reader: str
+
+
+class BreakEven(Record):
+    messages: int | None
+    """Correct messages after which the arm has cost less than the reference. None is never."""
+    text: str
+
+
+class Costs(Record):
+    """In the cost's unit, under one assumption about caching."""
+
+    per_correct_message: float | None
+    """None if no message was correct."""
+    to_learn: float
+    """For one pair."""
+    at_volume: float | None
+    break_even: BreakEven | None
+
+
+class Cost(Record):
+    unit: Literal["USD", "tokens"]
+    price_source: str | None
+    input_tokens: float
+    output_tokens: float
+    """Both are for one message: both agents, with reasoning and repairs."""
+    overhead_tokens_per_call: float | None
+    cached_share: float | None
+    learning_tokens: float
+    latency_seconds: float | None
+    with_caching: Costs
+    without_caching: Costs
+    conversation: Costs | None
+    """A projection: the instructions are sent once, and each message is read again in every later turn."""
+
+
+class Entry(Record):
+    """A piece of a message that stands for a field's value."""
+
+    field: str
+    value: str
+    piece: str
+    position: int | None
+    """Set where the piece means this only in one place: a word's number, or for joined codes a character's."""
+    whole_word: bool
+    support: int
+    precision: float
+    declared: str | None
+
+
+class Drift(Record):
+    round: int
+    declared: float | None
+    """The share of codes that the revision before this round changed."""
+    used: float | None
+    """The share of the induced dictionary that differs from the last round's."""
+
+
+class LanguageSummary(Record):
+    """What can be said of the messages with no model. Figures are means over pairs."""
+
+    dictionary: list[Entry]
+    """The first pair's."""
+    decodes_items: float | None
+    decodes_fields: float | None
+    departure: float | None
+    drift: list[Drift]
+    pair_agreement: float | None
+    symbols: Literal["words", "chars"]
+    topsim: float | None
+    posdis: float | None
+    bosdis: float | None
+    entropy_bits: float | None
+    mutual_information_bits: float | None
+
+
+class Needed(Record):
+    """About how large a run would settle an inconclusive arm, if its difference stays as it is."""
+
+    trials: int
+    pairs: int
+    items: int | None
+    """Set where that takes more distinct exam items than the task has."""
+
+
+class Judgement(Record):
+    status: Literal["as good", "worse", "inconclusive", "too inaccurate"]
+    difference: Estimate
+    """From the reference, in accuracy, with bounds corrected for the number of arms and of looks."""
+    needed: Needed | None
+
+
+class Verdict(Record):
+    recommended: str | None
+    headline: str
+    """How `text` begins."""
+    text: str
+    decision: Decision
+    look: int
+    arms: dict[str, Judgement]
+
+
+class ArmSummary(Record):
+    accuracy: Estimate
+    chance: float
+    best_single_field: SingleField | None
+    """For `pick` alone."""
+    field_accuracy: dict[str, float] | None
+    """For `rebuild` alone."""
+    trials: int
+    """Exam trials of all pairs together."""
+    items: int
+    outcomes: dict[Outcome, int]
+    repairs: int
+    message: MessageSize
+    usage: UsageTotal
+    """The calls of the arm's learning and exam."""
+    probe_usage: UsageTotal
+    cost: Cost | None
+    """None for a baseline, and where the server did not report its usage."""
+    legibility: Reading | None
+    auditable: Reading | None
+    probes: dict[str, ProbeSummary]
+    language: LanguageSummary | None
+    learning: Learning | None
+    """For a learned protocol."""
+    population: PopulationSummary | None
+    generations: list[GenerationSummary] | None
+    against: Change | None
+    training: BaselineTraining | None
+    """For a baseline."""
+    samples: list[Sample]
+
+
+class TaskSummary(Record):
+    name: str
+    fields: list[str]
+    practice_items: int
+    heldout_items: int
+    seen: str | None
+    """What the sender sees in place of an item's fields."""
+    fixed: bool
+
+    @classmethod
+    def of(cls, task: Task) -> Self:
+        seen = "pictures" if task.pictured else task.input
+        sizes = {"practice_items": len(task.practice), "heldout_items": len(task.heldout)}
+        return cls(name=task.name, fields=task.field_names, seen=seen, fixed=bool(task.fixed_candidates), **sizes)
+
+
+class Summary(Record):
+    verdict: Verdict
+    mock: bool
+    """Whether the mock played any role, in which case no figure here is a model's."""
+    sender: str
+    receiver: str
+    task: TaskSummary
+    game: GameSettings
+    arms: dict[str, ArmSummary]
+    inapplicable: dict[str, str]
+    """Baselines that cannot play this task, and why."""
+    usage: UsageTotal
+    notes: list[str]

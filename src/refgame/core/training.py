@@ -1,0 +1,137 @@
+"""The settings of agents that learn from reward alone, and what their training leaves in the transcript."""
+
+from typing import Annotated, Literal, Self, TypeAlias
+
+from pydantic import Field, model_validator
+
+from refgame.core.base import FORMAT_VERSION, VERSION, Record
+from refgame.core.seeds import derived_seed
+
+MOST_SYMBOLS = 10_000
+
+
+class Pressures(Record):
+    population: int = Field(1, ge=1, le=64)
+    """Senders, and as many receivers."""
+    speed_spread: float = Field(1.0, ge=1, le=1000)
+    """How many times faster the fastest agent learns than the slowest."""
+    generations: int = Field(1, ge=1, le=1000)
+    bottleneck: int | None = Field(None, ge=1)
+    """How many of the last generation's messages a fresh agent sees. None is half of the practice items."""
+    reset_every: int | None = Field(None, ge=1)
+    """Episodes after which the receivers start afresh."""
+
+    @model_validator(mode="after")
+    def _options_take_effect(self) -> Self:
+        if self.bottleneck is not None and self.generations == 1:
+            raise ValueError("a bottleneck lies between generations, so add --generations")
+        if self.speed_spread != 1 and self.population == 1:
+            raise ValueError("speeds differ within a population, so add --population")
+        return self
+
+
+class TabularSettings(Record):
+    learner: Literal["tabular"] = "tabular"
+    episodes: int = Field(ge=1, le=10**10)
+    """For each agent in each generation."""
+    rule: Literal["reinforce", "q"] = "reinforce"
+    messages: int = Field(ge=1, le=MOST_SYMBOLS)
+    lr: float = Field(0.15, gt=0, le=1)
+    batch: int = Field(1, ge=1, le=100_000)
+
+    @model_validator(mode="after")
+    def _only_q_batches(self) -> Self:
+        if self.batch > 1 and self.rule != "q":
+            raise ValueError("the `reinforce` rule learns an episode at a time, so add --rule q or leave --batch out")
+        return self
+
+
+class NeuralSettings(Record):
+    learner: Literal["neural"] = "neural"
+    episodes: int = Field(ge=1, le=10**10)
+    answer: Literal["pick", "rebuild"]
+    candidates: int = Field(4, ge=2, le=1000)
+    vocabulary: int = Field(ge=2, le=MOST_SYMBOLS)
+    length: int = Field(ge=1, le=32)
+    end_symbol: bool = False
+    """Whether the vocabulary's first symbol ends a message early."""
+    length_cost: float = Field(0.0, ge=0, le=100)
+    entropy: float = Field(ge=0, le=100)
+    noise: float = Field(0.0, ge=0, le=1)
+    """The chance that the channel replaces a symbol by a random one."""
+    estimator: Literal["reinforce", "gumbel"] = "reinforce"
+    temperature: float = Field(1.0, gt=0, le=100)
+    embedding: int = Field(32, ge=1, le=4096)
+    hidden: int = Field(64, ge=1, le=4096)
+    lr: float = Field(gt=0, le=1)
+    batch: int = Field(ge=2, le=65_536)
+    imitation_steps: int = Field(ge=1, le=100_000)
+    """How long a fresh generation studies the messages that it is handed."""
+    pixels: bool = False
+    stop_at: float | None = Field(None, gt=0, le=1)
+    """The accuracy on practised items at which a generation stops playing."""
+
+    @model_validator(mode="after")
+    def _cost_needs_an_end(self) -> Self:
+        if self.length_cost and not self.end_symbol:
+            raise ValueError("a length cost needs messages that can end early, so add --end-symbol")
+        return self
+
+
+LearnerSettings: TypeAlias = Annotated[TabularSettings | NeuralSettings, Field(discriminator="learner")]
+
+
+class TrainConfig(Record):
+    format_version: int = FORMAT_VERSION
+    refgame_version: str = VERSION
+    """The release that began the run."""
+    command: Literal["train"] = "train"
+    settings: LearnerSettings
+    pressures: Pressures = Field(default_factory=Pressures)
+    seed: int = Field(0, ge=0)
+    seeds: int = Field(1, ge=1, le=100_000)
+    """The runs have the seeds from `seed` upward."""
+
+    @property
+    def all_seeds(self) -> range:
+        return range(self.seed, self.seed + self.seeds)
+
+
+class CurvePoint(Record):
+    episodes: int
+    """Played by each agent since its generation began."""
+    reward: float
+    """The share of the episodes since the last point that succeeded, exploration and all."""
+
+
+class Generation(Record):
+    """A line of `training.jsonl`: one seed's agents at the end of one generation, acting greedily."""
+
+    learner: Literal["tabular", "neural"]
+    seed: int
+    generation: int
+    curve: list[CurvePoint]
+    messages: list[list[str]]
+    """By sender, for each practice item and then each held-out item that it has a message for."""
+    accuracy: list[list[float]]
+    """On practised items, by sender and receiver."""
+    heldout_accuracy: list[list[float]] | None
+    stranger_accuracy: float | None = None
+    """In the last generation: on practised items, with the receivers of the next seed."""
+    sender_code: list[int] | None = None
+    receiver_code: list[int] | None = None
+    """A tabular pair's greedy tables; in a population, the first agents'."""
+
+
+def pair_seed(seed: int, pair: int) -> int:
+    """The training seed of a baseline's pair in a comparison."""
+    return derived_seed(seed, "baseline", pair)
+
+
+def spell(symbols: list[int]) -> str:
+    """A character a symbol, so that a baseline's message is text like any other."""
+    return "".join([_LETTERS[symbol] if symbol < len(_LETTERS) else chr(_MORE_LETTERS + symbol) for symbol in symbols])
+
+
+_LETTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+_MORE_LETTERS = 0xAC00  # Hangul syllables: 11,172 printable characters in a row

@@ -1,0 +1,89 @@
+"""One trial, from its draw to its outcome. Every kind of agent leaves this same record."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, TypeAlias, get_args
+
+from pydantic import TypeAdapter
+
+from refgame.core.payloads import Item, Seen
+
+Failure: TypeAlias = Literal["invalid_message", "invalid_answer", "refused", "truncated", "abstained"]
+"""Only a probe's reader can abstain, by saying that it cannot tell."""
+Outcome: TypeAlias = Literal["correct", "wrong", Failure]
+OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
+
+SIDE_PHASES = ("generation", "generation-outsider", "cross-play", "newcomer", "newcomer-notebook")
+"""What is played only to measure a population or a generation."""
+
+
+def is_measurement(phase: str) -> bool:
+    """Whether the phase is no part of learning or using a protocol."""
+    return phase.startswith("probe:") or phase in SIDE_PHASES
+
+
+class TrialKey(NamedTuple):
+    arm: str
+    pair: int
+    phase: str
+    round: int
+    trial: int
+
+
+class Draw(NamedTuple):
+    target: Item
+    candidates: tuple[Item, ...] = ()
+    """In the receiver's order. Empty when the item is to be rebuilt."""
+    shown_distractors: tuple[Seen, ...] = ()
+    """What the sender sees beside the target, in an order of its own."""
+    cue: str | None = None
+    """The text or picture that the sender sees in place of the target."""
+    pictures: tuple[str, ...] = ()
+    """What the receiver sees in place of the candidates."""
+
+    @property
+    def seen(self) -> Seen:
+        return self.target if self.cue is None else self.cue
+
+
+@dataclass(slots=True)
+class TokenCount:
+    value: int
+    source: Literal["tokenizer", "usage", "estimate"]
+
+
+@dataclass(slots=True, kw_only=True)
+class Trial:
+    """Not a `Record`, which would take five times the memory of a large run."""
+
+    arm: str
+    pair: int
+    phase: str
+    """`practice`, `exam`, `probe:<label>`, one of `SIDE_PHASES`, or `practised` for a frozen baseline."""
+    round: int
+    """From 1 in practice, and 0 in the exam."""
+    trial: int
+    target: Item
+    candidates: tuple[Item, ...] = ()
+    cue: str | None = None
+    pictures: tuple[str, ...] = ()
+    agents: tuple[int, int | None] | None = None
+    """In a population, the numbers of the sender and of the receiver, who has none if it is an outsider."""
+    raw_message: str = ""
+    """The sender's last reply as written."""
+    message: str | None = None
+    """What the receiver got. None when nothing valid was sent."""
+    message_tokens: TokenCount | None = None
+    answer: Item | None = None
+    outcome: Outcome
+    wrong_fields: tuple[str, ...] = ()
+    """The fields that the answer got wrong: all of them when there is no answer."""
+    problem: str | None = None
+    repairs: int = 0
+    codebook_version: int | None = None
+
+    @property
+    def key(self) -> TrialKey:
+        return TrialKey(self.arm, self.pair, self.phase, self.round, self.trial)
+
+
+TRIAL = TypeAdapter(Trial)

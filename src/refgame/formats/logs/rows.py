@@ -1,0 +1,117 @@
+"""Messages from the rows of any table."""
+
+import re
+from collections.abc import Collection, Iterable
+from typing import Any
+
+from refgame.core.errors import InputError
+from refgame.core.messages import Message, Unreadable
+from refgame.core.payloads import Item
+from refgame.formats.logs.chat import is_message
+from refgame.formats.logs.conversations import find_histories
+from refgame.formats.logs.documents import plain_text, structured
+from refgame.formats.logs.log import Columns
+from refgame.formats.rendering import folded, parse_item
+
+# Spreadsheets write TRUE and FALSE in the language of their user.
+_TRUE = "1 1.0 true t yes y correct right ok pass passed success wahr vrai verdadero verdadeiro vero waar ja oui"
+_FALSE = "0 0.0 false f no n incorrect wrong fail failed failure falsch faux falso onwaar nein non"
+_OUTCOMES = (
+    dict.fromkeys(_TRUE.split(), True)
+    | dict.fromkeys([*_FALSE.split(), "error", "invalid", "unreadable", "refused", "truncated"], False)
+    | dict.fromkeys(("", "na", "n/a", "nan", "null", "none", "-"))
+)
+_SIGN_OF_A_LOG = re.compile(r'"(?:content|parts|tool_calls|value|attributes)\\*"')
+_USUAL = {
+    "message": ("message", "content", "text", "utterance", "msg"),
+    "speaker": ("speaker", "sender", "agent", "from", "role"),
+    "conversation": ("conversation", "conversationid", "session", "sessionid", "thread"),
+    "round": ("round", "turn"),
+    "target": ("target",),
+    "correct": ("correct", "success"),
+}
+
+
+def usual_columns(names: Iterable[str], *options: str) -> list[str]:
+    return [name for name in names if any(folded(name) in _USUAL[option] for option in options)]
+
+
+def _holds_conversation(text: str) -> bool:
+    if not _SIGN_OF_A_LOG.search(text):
+        return False
+    value = structured(text)
+    return not is_message(value) and any(history.entries for history in find_histories(value))
+
+
+class RowReader:
+    def __init__(self, file: str, names: Collection[str], wanted: Columns) -> None:
+        self._file = file
+        by_fold = {folded(name): name for name in names}
+        choices = f"choose from {', '.join(names)}"
+
+        def find(option: str, name: str) -> str:
+            if name not in names and folded(name) not in by_fold:
+                raise InputError(f"{file} has no column {name!r} for --{option}; {choices}.")
+            return name if name in names else by_fold[folded(name)]
+
+        self._columns = {
+            option: [find(option, part.strip()) for part in (named.split(",") if option == "target" else [named])]
+            if named
+            else [by_fold[usual] for usual in _USUAL[option] if usual in by_fold][:1]
+            for option, named in wanted._asdict().items()
+        }
+        if not self._columns["message"]:
+            raise InputError(
+                f"{file} is no chat log that refgame knows; name its column of messages with --message: {choices}."
+            )
+        _, self._speaker, self._conversation, self._round, _, self._correct = (
+            found[0] if found else None for found in self._columns.values()
+        )
+        self.message_column, self.target_columns = self._columns["message"][0], self._columns["target"]
+
+    def read(self, line: int, row: Any, *, sparse: bool) -> Message | Unreadable:
+        """In a `sparse` row an empty cell is left out, so a missing message is an empty one."""
+        if not isinstance(row, dict) or (self.message_column not in row and not sparse):
+            return Unreadable(self._file, line, f"it has no {self.message_column!r}")
+        speaker, text = plain_text(row.get(self._speaker)), plain_text(row.get(self.message_column))
+        return Message(
+            self._file,
+            line,
+            text,
+            speaker,
+            plain_text(row.get(self._conversation)),
+            plain_text(row.get(self._round)).removesuffix(".0"),  # as a spreadsheet may write it
+            by_agent=speaker.lower() not in ("system", "tool", "user"),
+            target=self._target(row) if self.target_columns else None,
+            correct=self._outcome(line, plain_text(row.get(self._correct))) if self._correct else None,
+        )
+
+    def conversation_in(self, line: int, column: str, text: str) -> Unreadable | None:
+        """A whole conversation in one cell must not pass for one message, or for a label."""
+        if text.startswith(("{", "[")) and _holds_conversation(text):
+            reason = f"{column!r} holds a whole conversation; audit it as JSON, with no column named"
+            return Unreadable(self._file, line, reason, broken=False)
+        return None
+
+    def _outcome(self, line: int, cell: str) -> bool | None:
+        try:
+            return _OUTCOMES[cell.strip().lower()]
+        except KeyError:
+            raise InputError(
+                f"{self._file}, line {line}: {self._correct} is {cell!r:.40}, which is neither true nor false; "
+                "write true or false, or rename that column if it means something else."
+            ) from None
+
+    def _target(self, row: dict[str, Any]) -> Item | None:
+        """Several columns are fields. One column holds a JSON object or list, `field: value; ...`, or a plain label."""
+        fields: dict[str, Any] = {name: row.get(name) for name in self.target_columns}
+        if len(fields) == 1:
+            ((name, cell),) = fields.items()
+            match structured(cell):
+                case dict(members):
+                    fields = members
+                case list(values):
+                    fields = {f"{name}[{place}]": value for place, value in enumerate(values)}
+                case str(text) if ": " in text:
+                    fields = parse_item(text) or fields
+        return {name: text for name, value in fields.items() if (text := plain_text(value))} or None

@@ -1,0 +1,75 @@
+"""CSV and its kin, with a message in each row."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from refgame.core.errors import InputError
+from refgame.core.messages import LogRecord, OtherText, Unreadable
+from refgame.formats.logs.documents import UNDECODED, may_hide_text
+from refgame.formats.logs.log import Log
+from refgame.formats.logs.rows import RowReader
+from refgame.formats.tables.delimited import DELIMITERS, DelimitedFile
+
+
+def recognises(log: Log) -> bool:
+    return not log.values
+
+
+def read(log: Log) -> Iterator[LogRecord]:
+    return read_rows(log, log.lines(), DELIMITERS)
+
+
+def read_rows(log: Log, lines: Iterable[str], delimiters: str) -> Iterator[LogRecord]:
+    waiting: deque[tuple[int, str]] = deque()
+
+    def remembered() -> Iterator[str]:
+        for numbered in enumerate(lines, 1):
+            waiting.append(numbered)
+            yield numbered[1]
+
+    def rest_before(stop: float, cells: Iterable[str]) -> Iterator[OtherText]:
+        """The text of the lines before `stop`, less the cells that were read from them."""
+        taken = []
+        while waiting and waiting[0][0] < stop:
+            taken.append(waiting.popleft())
+        if cells == ():
+            yield from (OtherText(log.name, *numbered) for numbered in taken)
+        else:
+            text = "".join(line for _, line in taken).replace('"', "")
+            for cell in sorted(cells, key=len, reverse=True):
+                text = text.replace(cell.replace('"', ""), "", 1)
+            yield OtherText(log.name, taken[0][0], text)
+
+    notes_before = len(log.notes)
+    file = DelimitedFile(remembered(), Path(log.name), log.notes, delimiters)
+    if not file.columns:
+        return
+    if len(file.columns) == 1 and " " in file.columns[0] and not log.columns.message:
+        raise InputError(
+            f"{log.name} is neither a table nor lines of `speaker: text`; if each line is a message, "
+            "add a first line that says `message`."
+        )
+    drops_text = len(log.notes) > notes_before  # a column with no name, say
+    reader = RowReader(log.name, file.columns, log.columns)
+    cells: Iterable[str] | None = ()  # of the row before; None if they are all of its text
+    for line, row in file.rows():
+        if cells is None:
+            while waiting[0][0] < line:
+                waiting.popleft()
+        else:
+            yield from rest_before(line, cells)
+        if isinstance(row, str) or any(not cell.isascii() and UNDECODED.search(cell) for cell in row.values()):
+            yield Unreadable(log.name, line, row if isinstance(row, str) else "it is not UTF-8 text")
+            cells = ()
+            continue
+        yield reader.read(line, row, sparse=True)
+        for name, cell in row.items():
+            if may_hide_text(cell):
+                if name != reader.message_column:
+                    yield OtherText(log.name, line, cell)
+                if part := reader.conversation_in(line, name, cell):
+                    yield part
+        cells = row.values() if drops_text else None
+    if cells is not None:
+        yield from rest_before(float("inf"), cells)

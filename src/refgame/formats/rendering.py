@@ -1,0 +1,69 @@
+"""The neutral rendering of an item, `size: small; colour: red`, in which every arm sees and answers."""
+
+import json
+import re
+from collections.abc import Sequence
+
+from refgame.core.base import Item
+
+SLOT = re.compile(r"\{([^{}\"]+)\}")
+QUOTED = r'"(?:[^"\\]|\\.)*"'
+
+
+def quote(text: str, reserved: str = ";") -> str:
+    """Leave plain text as it is; put the rest in JSON quotes, so that it cannot pass for structure."""
+    plain = text and text.isprintable() and text == text.strip() and {*reserved, '"'}.isdisjoint(text)
+    return text if plain else json.dumps(text, ensure_ascii=False)
+
+
+def unquote(text: str) -> str:
+    text = text.strip()
+    if re.fullmatch(QUOTED, text):
+        try:
+            return str(json.loads(text, strict=False))
+        except ValueError:
+            return text[1:-1]
+    return text
+
+
+def folded(name: str) -> str:
+    """A name without its letter case and word separators."""
+    return re.sub(r"[\s_-]+", "", name).casefold()
+
+
+def render_name(name: str) -> str:
+    return quote(name, ";:,*-" if name.startswith(("- ", "* ")) else ";:,")  # else it would read as a bullet
+
+
+def render_item(item: Item) -> str:
+    return "; ".join(f"{render_name(name)}: {quote(value)}" for name, value in item.items())
+
+
+_PAIR = re.compile(rf"(?:^|[;\n])[ \t]*(?:[*-] )?({QUOTED}|[^;:\n\"]+):[ \t]*({QUOTED}(?=[ \t]*(?:[;\n]|$))|[^;\n]*)")
+
+
+def parse_item(text: str, names: Sequence[str] | None = None) -> Item:
+    """Read a rendered item, on one line or a field a line.
+
+    Given `names`, other fields are left out, and a name may come in any letter case or with other word separators.
+    """
+    item: Item = {}
+    by_fold = {folded(name): name for name in names or ()}
+    for written_name, written_value in _PAIR.findall(text):
+        name: str | None = unquote(written_name)
+        if name and names is not None and name not in names:
+            name = by_fold.get(folded(name))
+        if name and (value := unquote(written_value)):
+            item[name] = value
+    return item
+
+
+def render_sentence(item: Item) -> str:
+    """An item in English, for a task that has no wording of its own."""
+    clauses = ", ".join(f"{render_name(name)} is {quote(value, ',')}" for name, value in item.items())
+    return f"The {clauses}."
+
+
+def filled(template: str, item: Item) -> str:
+    """Each `{field}` becomes its value, or nothing where the item lacks it."""
+    return SLOT.sub(lambda slot: item.get(slot[1], ""), template)

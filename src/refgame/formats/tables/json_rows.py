@@ -1,0 +1,78 @@
+"""Rows from JSON Lines, or from a JSON list of objects, which may stand inside an object."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+from refgame.core.errors import InputError
+from refgame.formats import exact_json
+
+_ESCAPED_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
+_CHAT_KEYS = {"role", "tool_calls"}
+
+
+def read_json_rows(text: str, path: Path, notes: list[str]) -> list[tuple[int, dict[str, Any]]]:
+    if text.lstrip().startswith("["):
+        numbered = list(enumerate(_parse(text, path, 1), 1))
+        unit = "entry"
+    elif (inner := _wrapped(text, path, notes)) is not None:
+        numbered, unit = list(enumerate(inner, 1)), "entry"
+    else:
+        # Not splitlines(), which also breaks at characters that a JSON string may hold.
+        lines = enumerate(re.split(r"\r\n?|\n", text), 1)
+        numbered = [(number, _parse(line, path, number)) for number, line in lines if line.strip()]
+        unit = "line"
+    rows = []
+    for number, value in numbered:
+        if not isinstance(value, dict):
+            raise InputError(f'{path}, {unit} {number}: not a JSON object; write each record as {{"field": ...}}.')
+        if row := {name: cell for name, cell in value.items() if cell is not None and cell != ""}:
+            rows.append((number, row))
+    return rows
+
+
+def _wrapped(text: str, path: Path, notes: list[str]) -> list[Any] | None:
+    """The records of a file that is one object: its only list of objects, or else its members."""
+    try:
+        document = _parse(text, path, 1)
+    except InputError:
+        if re.match(r"\s*\{\s*\n", text):  # no line of JSON Lines ends at its opening brace
+            raise
+        return None
+    if not isinstance(document, dict) or _is_one_record(document):
+        return [document]
+    lists = [name for name, part in document.items() if isinstance(part, list) and part and isinstance(part[0], dict)]
+    if len(lists) > 1:
+        raise InputError(f"{path} holds several lists of records ({', '.join(lists)}); keep one in a file of its own.")
+    if lists:
+        notes.append(f"{path.name}: took the records under {lists[0]!r}.")
+        return list(document[lists[0]])
+    if len(document) > 1 and all(isinstance(part, dict) for part in document.values()):
+        notes.append(f"{path.name}: took the object's members as the records, and passed over their keys.")
+        return list(document.values())
+    return [document]
+
+
+def _is_one_record(document: dict[str, Any]) -> bool:
+    """A fixed trial, a trace or a chat, whose list is a part of it. Other `messages` are rows."""
+    turns = document.get("messages")
+    is_chat = isinstance(turns, list) and any(isinstance(turn, dict) and _CHAT_KEYS & turn.keys() for turn in turns)
+    return is_chat or "target" in document or "resourceSpans" in document
+
+
+def _parse(text: str, path: Path, first_line: int) -> Any:
+    try:
+        value = exact_json.loads(text)
+        if _ESCAPED_SURROGATE.search(text):
+            exact_json.minified(value).encode()
+    except json.JSONDecodeError as error:
+        line = first_line + error.lineno - 1
+        raise InputError(
+            f"{path}, line {line}: not valid JSON ({error.msg}); give one whole object a line, or one list of objects."
+        ) from None
+    except UnicodeEncodeError:
+        raise InputError(f"{path}, line {first_line}: a \\u escape is half of a character; correct it.") from None
+    except ValueError as error:
+        raise InputError(f"{path}, line {first_line}: {error}; correct that record.") from None
+    return value

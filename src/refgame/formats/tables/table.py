@@ -1,0 +1,96 @@
+"""The one reader of users' tables: delimited text, a workbook, JSON Lines, or JSON."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic_core import to_jsonable_python
+
+from refgame.core.errors import InputError
+from refgame.formats.files import read_text
+from refgame.formats.rendering import folded
+from refgame.formats.tables.delimited import read_delimited
+from refgame.formats.tables.json_rows import read_json_rows
+
+MAX_BYTES = 200 * 2**20
+
+
+@dataclass(frozen=True)
+class Table:
+    path: Path
+    columns: list[str]
+    rows: list[dict[str, Any]]
+    """Cells are text in a delimited file and exact JSON values otherwise. Empty cells are left out."""
+    lines: list[int]
+    """The line at which each row starts."""
+    typed: bool
+    """Whether the file itself tells numbers from text."""
+    notes: list[str]
+    """What the reader passed over."""
+
+    def column(self, name: str) -> str:
+        """The column that a user means by `name`, whatever its letter case or word separators."""
+        matches = [name] if name in self.columns else [c for c in self.columns if folded(c) == folded(name)]
+        if len(matches) != 1:
+            raise InputError(f"{self.path} has no field {name!r}; choose from {', '.join(self.columns)}.")
+        return matches[0]
+
+    def select(self, names: Sequence[str] | None) -> list[str]:
+        return list(dict.fromkeys(map(self.column, names))) if names else self.columns
+
+
+def read_table(path: Path, sheet: str | None = None) -> Table:
+    notes: list[str] = []
+    if path.suffix.lower() in (".xlsx", ".xlsm"):
+        from refgame.formats.tables.workbook import sheet_as_csv  # imports openpyxl
+
+        return _table(path, *read_delimited(sheet_as_csv(path, sheet), path, notes, ","), False, notes)
+    if sheet or path.suffix.lower() in (".xls", ".ods", ".numbers"):
+        raise InputError(
+            f"{path} is no .xlsx workbook; {'leave out --sheet' if sheet else 'save it as one, or as CSV'}."
+        )
+    text = read_text(path, MAX_BYTES)
+    if "\0" in text:
+        raise InputError(f"{path} is not UTF-8 text; save it again as CSV or JSON Lines in UTF-8.")
+    if path.suffix.lower() in (".json", ".jsonl", ".ndjson") or re.match(r'\s*(\[\s*)?\{\s*"', text):
+        return records_table(path, read_json_rows(text, path, notes), notes)
+    return _table(path, *read_delimited(text, path, notes), False, notes)
+
+
+def records_table(path: Path, numbered: Sequence[tuple[int, dict[str, Any]]], notes: list[str]) -> Table:
+    return _table(path, usual_order([row for _, row in numbered]), numbered, True, notes)
+
+
+def python_table(records: Any) -> Table:
+    """From mappings, pydantic models or a pandas frame."""
+    path, lines = Path("the task"), None
+    try:
+        if hasattr(records, "to_json"):
+            lines = records.convert_dtypes().to_json(orient="records", date_format="iso", double_precision=15)
+        text = lines or json.dumps([_plain(record) for record in records], default=_plain)
+    except (TypeError, ValueError, AttributeError, RecursionError) as error:
+        raise InputError(f"Cannot read the task ({error}); give a name, a file, or a list of dicts.") from None
+    return records_table(path, read_json_rows(text, path, []), [])
+
+
+def _plain(value: Any) -> Any:
+    return dict(value) if isinstance(value, Mapping) else to_jsonable_python(value, fallback=lambda odd: odd.tolist())
+
+
+def usual_order(records: Sequence[dict[str, Any]]) -> list[str]:
+    """The keys as the fullest records have them, whatever the order of the records."""
+    orders = Counter(map(tuple, records))
+    ranked = sorted(orders, key=lambda keys: (-len(keys), -orders[keys], keys))
+    return list(dict.fromkeys(name for keys in ranked for name in keys))
+
+
+def _table(
+    path: Path, columns: list[str], numbered: Sequence[tuple[int, dict[str, Any]]], typed: bool, notes: list[str]
+) -> Table:
+    if not numbered:
+        raise InputError(f"{path} has no rows of data; give a file with a record on each line.")
+    return Table(path, columns, [row for _, row in numbered], [line for line, _ in numbered], typed, notes)

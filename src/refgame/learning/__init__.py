@@ -1,0 +1,1 @@
+"""How agents come by a code: codebooks, notebooks, populations, generations and training."""

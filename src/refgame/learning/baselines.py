@@ -1,0 +1,86 @@
+"""The baselines as arms of a comparison: trained on the practice items, then given the same exam."""
+
+from collections.abc import Sequence
+from itertools import product
+
+from refgame.agents.baseline_pairs import BaselineAgents, BaselinePair
+from refgame.agents.neural.world import obstacle
+from refgame.core.config import Baseline, RunConfig
+from refgame.core.errors import InputError
+from refgame.core.payloads import Task
+from refgame.core.progress import Progress
+from refgame.core.settings import GameSettings
+from refgame.core.training import NeuralSettings, Pressures, TabularSettings, pair_seed
+from refgame.core.trials import TrialKey
+from refgame.datasets.schedule import Schedule
+from refgame.games.judge import judge
+from refgame.learning.training.defaults import neural_defaults, tabular_defaults, tabular_obstacle
+from refgame.learning.training.run import missing_library, train_seeds, trained_pair
+from refgame.store.folder import RunFolder
+from refgame.store.writer import TranscriptWriter
+
+PRACTISED_TRIALS = 200
+MOST_NEURAL_EPISODES = 600_000
+"""Keeps three pairs to seconds."""
+
+
+def plan_baselines(names: Sequence[str], task: Task, game: GameSettings) -> tuple[Baseline, ...]:
+    if unknown := [name for name in names if name not in ("tabular", "neural")]:
+        raise InputError(f"There is no baseline {unknown[0]!r}; choose from tabular and neural, or say none.")
+    if task.input or task.pictured:
+        reason = "it cannot read a text" if task.input else "it sees pictures only in `refgame train neural --pixels`"
+        return tuple(Baseline.model_validate({"name": name, "obstacle": reason}) for name in dict.fromkeys(names))
+    return tuple(_tabular(task) if name == "tabular" else _neural(task, game) for name in dict.fromkeys(names))
+
+
+def _tabular(task: Task) -> Baseline:
+    if reason := tabular_obstacle(task, len(task.practice)):
+        return Baseline(name="tabular", obstacle=reason)
+    return Baseline(name="tabular", settings=TabularSettings(**tabular_defaults(task, "q", None)))
+
+
+def _neural(task: Task, game: GameSettings) -> Baseline:
+    if reason := obstacle(task) or missing_library():
+        return Baseline(name="neural", obstacle=reason)
+    known = {frozenset(item.items()) for item in (*task.practice, *task.heldout)}
+    if any(frozenset(item.items()) not in known for cue in task.cues for item in cue.distractors):
+        return Baseline(name="neural", obstacle="its network knows only targets, and some distractors are none")
+    # It practises among many candidates, so that it has met near misses too.
+    chosen = {"answer": game.answer, "candidates": max(game.candidates, 32), "stop_at": 0.99}
+    if game.alphabet:
+        chosen |= {"vocabulary": len(game.alphabet), "length": min(game.budget, 32)}
+    settings = neural_defaults(task) | chosen
+    settings["episodes"] = min(settings["episodes"], MOST_NEURAL_EPISODES)
+    return Baseline(name="neural", settings=NeuralSettings(**settings))
+
+
+def train_baselines(config: RunConfig, task: Task, folder: RunFolder, progress: Progress) -> None:
+    for name, settings in ((baseline.name, baseline.settings) for baseline in config.baselines if baseline.settings):
+        trained = {record.seed for record in folder.generations() if record.learner == name}
+        seeds = (pair_seed(config.game.seed, pair) for pair in range(config.game.pairs))
+        if missing := [seed for seed in seeds if seed not in trained]:
+            train_seeds(settings, Pressures(), missing, task, folder, progress)
+
+
+def baseline_pair(config: RunConfig, task: Task, folder: RunFolder, arm: str, pair: int) -> BaselinePair | None:
+    """None if the arm is no baseline."""
+    settings = next((baseline.settings for baseline in config.baselines if baseline.name == arm), None)
+    if settings is None:
+        return None
+    wanted = arm, pair_seed(config.game.seed, pair)
+    return trained_pair(settings, next(g for g in folder.generations() if (g.learner, g.seed) == wanted), task, folder)
+
+
+async def examine_baselines(config: RunConfig, task: Task, folder: RunFolder, transcript: TranscriptWriter) -> None:
+    game, schedule = config.game, Schedule(task, config.game)
+    phases = (("practised", PRACTISED_TRIALS, schedule.practised), ("exam", game.trials, schedule.exam))
+    for arm, pair in product(config.arms, range(game.pairs)):
+        if trained := baseline_pair(config, task, folder, arm, pair):
+            agents = BaselineAgents(trained, game.seed)
+            for phase, count, drawn in phases:
+                for key in (TrialKey(arm, pair, phase, 0, trial) for trial in range(count)):
+                    if not transcript.has_trial(key):
+                        draw = drawn(key.trial)
+                        sent = await agents.send(key, draw)
+                        answered = await agents.answer(key, sent.raw, draw.candidates, ())
+                        transcript.add_trial(judge(task, key, draw, sent, answered))

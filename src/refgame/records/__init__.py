@@ -1,1 +1,0 @@
-"""The data types, the config and the errors."""

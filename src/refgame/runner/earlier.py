@@ -1,0 +1,108 @@
+"""An earlier run that a new one repeats: from its recorded calls (`--replay`), or live (`--against`)."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+from refgame.api.task import Loaded
+from refgame.core.config import Earlier, RunConfig
+from refgame.core.errors import InputError
+from refgame.core.payloads import Task
+from refgame.core.protocols import ProtocolConfig
+from refgame.formats.marks import MARK
+from refgame.protocols.definitions import IN_A_FOLDER, as_defined, resolve_protocol
+from refgame.scoring.regularity import origin_of
+from refgame.store.folder import RunFolder
+from refgame.store.loaded import Transcript
+
+_THE_EXAM = ("answer", "candidates", "distractors", "sender_sees_distractors", "seed")
+_OF_LEARNING = {"memory", "notebook", "alphabet", "population", "generations", "bottleneck", "scaffold"}
+
+
+class EarlierRun:
+    def __init__(self, folder: RunFolder, *, live: bool) -> None:
+        if folder.is_training():
+            raise InputError(f"{folder.path} is a training run, which has no calls or exam; name a comparison.")
+        self.folder = folder
+        self.config = folder.config()
+        self._live = live
+
+    @classmethod
+    def of(cls, options: Mapping[str, Any]) -> Self | None:
+        replay, against = options.get("replay"), options.get("against")
+        if replay and against:
+            raise InputError("--replay calls no model, and --against needs a live one; give one of them.")
+        return cls(RunFolder(Path(path).expanduser()), live=bool(against)) if (path := replay or against) else None
+
+    def defaults(self, has_learned: bool) -> dict[str, Any]:
+        """What is not given is as it was then."""
+        game = self.config.game.model_dump(exclude_none=True, exclude=None if has_learned else _OF_LEARNING)
+        if game.get("memory") == "shared":
+            del game["notebook"]
+        if self._live:
+            return game | {"pairs": 1, "baselines": "none", "probes": "none", "margin": self.config.decision.margin}
+        return game | {"baselines": [b.name for b in self.config.baselines], "concurrency": self.config.concurrency}
+
+    def protocols(self) -> tuple[ProtocolConfig, ...]:
+        """As they are now, where the working folder has one of that name, so that an edit does not go unseen."""
+        own = (
+            (one, Path("protocols", f"{one.name}.toml"), Path("protocols", one.name, IN_A_FOLDER))
+            for one in self.config.protocols
+        )
+        return tuple(resolve_protocol(one.name) if any(map(Path.is_file, paths)) else one for one, *paths in own)
+
+    def loaded(self, options: Mapping[str, Any]) -> Loaded:
+        if reading := next(
+            (name for name in ("fields", "tool", "sheet", "input", "pictures") if name in options), None
+        ):
+            raise InputError(
+                f"--{reading} says how to read a task; add --task, or leave it out to use the earlier run's."
+            )
+        task = self.folder.task()
+        marks = (name for cue in task.cues if task.pictured for name in MARK.findall(cue.seen or ""))
+        return Loaded(task, {name: self.folder.shown_picture(name) or b"" for name in marks})
+
+    def completed(self, config: RunConfig, task: Task, options: Mapping[str, Any]) -> RunConfig:
+        if self._live:
+            return config.model_copy(update={"against": self._exam(config, task)})
+        changes: dict[str, Any] = {"replayed": True, "look": self.config.look, "against": self.config.against}
+        changes |= {"templates": self.config.templates, "answer_schema": self.config.answer_schema}
+        then = {protocol.name: protocol for protocol in self.config.protocols}
+        changes["protocols"] = tuple(
+            then[now.name] if now.name in then and as_defined(then[now.name]) == as_defined(now) else now
+            for now in config.protocols
+        )
+        if "probes" not in options:
+            changes["probes"] = tuple(probe for probe in self.config.probes if probe.arm in config.arms)
+        if self.config.decision.reference in config.arms:
+            changes["decision"] = self.config.decision
+        return config.model_copy(update=changes)
+
+    def _exam(self, config: RunConfig, task: Task) -> Earlier:
+        then, path = self.config.game, self.folder.path
+        transcript = Transcript(self.folder)
+        if (task.exam_items, task.exam_cues) != (transcript.task.exam_items, transcript.task.exam_cues):
+            raise InputError(f"{path} had other exam items; leave out --task to sit its exam again.")
+        if name := next((name for name in _THE_EXAM if getattr(config.game, name) != getattr(then, name)), None):
+            raise InputError(f"--against sits the exam of {path} again; leave out --{name.replace('_', '-')}.")
+        if config.game.trials > then.trials:
+            raise InputError(f"{path} has {then.trials} trials; give --trials at most that.")
+        correct = {}
+        for protocol in config.protocols:
+            origin = None if protocol.name in self.config.arms else protocol.origin
+            pairs = [origin.pair] if origin else range(then.pairs)
+            exam = transcript.trials(origin.arm if origin else protocol.name, "exam")
+            if len(exam) <= max(pairs) * then.trials or (
+                origin and origin != origin_of(transcript, origin.arm, origin.pair)
+            ):
+                raise InputError(f"{path} has no exam of {protocol.name}, nor was it frozen from there; name its run.")
+            rows = (exam[pair * then.trials :][: config.game.trials] for pair in pairs)
+            correct[protocol.name] = ["".join(str(int(t.outcome == "correct")) for t in row) for row in rows]
+        return Earlier(run=path.resolve().name, correct=correct)
+
+    @cached_property
+    def message_tokens(self) -> dict[str, int]:
+        """What the embedded model's tokenizer counted, which no call records."""
+        counted = ((trial.message, trial.message_tokens) for trial in self.folder.trials())
+        return {text: tokens.value for text, tokens in counted if text and tokens and tokens.source == "tokenizer"}

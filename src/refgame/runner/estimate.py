@@ -1,0 +1,123 @@
+"""What a run would take, found by letting the mock play a small copy of it."""
+
+import tempfile
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from refgame.api.frames import frame
+from refgame.core.calls import CallKey, Charge, Usage
+from refgame.core.config import RunConfig
+from refgame.core.numbering import Floats
+from refgame.core.progress import Progress
+from refgame.core.results.estimate import Estimated, Prompt, RunEstimate
+from refgame.core.settings import Limits
+from refgame.core.trials import is_measurement
+from refgame.models.replies import read_reply
+from refgame.models.sizes import likely_usage
+from refgame.models.spending import priced
+from refgame.reporting.estimate import estimate_view
+from refgame.reporting.terminal import show
+from refgame.runner.execute import connections, play
+from refgame.runner.limits import over_the_cap
+from refgame.runner.plan import Plan
+from refgame.scoring.judgement import resolution
+from refgame.store.folder import CALLS, RunFolder
+from refgame.store.journal import read_exchanges
+from refgame.store.loaded import unplayed_phases
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+_TRIALS_PLAYED = 24
+
+
+@dataclass(frozen=True)
+class DryRun:
+    estimate: RunEstimate
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"dry_run": True, **self.estimate.model_dump(mode="json")}
+
+    @property
+    def arms(self) -> "DataFrame":
+        return frame([{"arm": name, **dict(arm)} for name, arm in self.estimate.arms.items()]).set_index("arm")
+
+    def show(self) -> None:
+        show(estimate_view(self.estimate))
+
+
+def _small(config: RunConfig) -> RunConfig:
+    arms = [protocol.name for protocol in config.protocols]
+    pairs = 2 if any(probe.kind == "stranger" for probe in config.probes) else 1
+    game = config.game.model_copy(update={"pairs": pairs, "trials": min(config.game.trials, _TRIALS_PLAYED)})
+    probes = tuple(probe for probe in config.probes if probe.arm in arms)
+    small = config.model_copy(update={"game": game, "probes": probes, "baselines": (), "limits": Limits()})
+    return small.with_models(lambda model: model.model_copy(update={"kind": "mock", "context_tokens": None}))
+
+
+def _rehearse(plan: Plan, small: RunConfig) -> list[tuple[CallKey, dict[str, Any]]]:
+    """Each call that the mock makes in the small run, with its line of the journal."""
+    rehearsal, due = replace(plan, config=small, replay=None), unplayed_phases(small, Counter())
+    with tempfile.TemporaryDirectory() as scratch, connections(rehearsal, due) as opened:
+        folder = RunFolder(Path(scratch))
+        folder.add_shown_pictures(plan.pictures)
+        play(folder, rehearsal, due, opened, Progress())
+        return list(read_exchanges(folder.path / CALLS))
+
+
+def _totals(config: RunConfig, small: RunConfig, calls: Sequence[tuple[CallKey, dict[str, Any]]]) -> dict[str, Floats]:
+    """Calls, tokens in, tokens out and dollars, for each arm and for the probes."""
+    totals: dict[str, Floats] = {name: np.zeros(4) for name in (*small.arms, "probes")}
+    readers = {(probe.arm, probe.phase): probe.reader for probe in config.probes if probe.reader}
+    # A baseline's messages are read with about the same prompt as a model's.
+    more_readings = len(readers) / max(sum(bool(probe.reader) for probe in small.probes), 1)
+    for key, record in calls:
+        by_trial = key.phase == "exam" or key.phase.startswith("probe:")
+        multiple = config.game.pairs / small.game.pairs * (config.game.trials / small.game.trials if by_trial else 1)
+        models = config.members or [config.model_of(key.role)]
+        if reader := readers.get((key.arm, key.phase)):
+            models, multiple = [reader], multiple * more_readings
+        for model in models:
+            usage = likely_usage(model, record["request"], read_reply(record["reply"]).text)
+            call = np.array([1, usage.input_tokens, usage.output_tokens, priced(usage, model.price).dollars])
+            totals["probes" if is_measurement(key.phase) else key.arm] += multiple / len(models) * call
+    return {name: row for name, row in totals.items() if row.any()}
+
+
+def estimate(plan: Plan) -> RunEstimate:
+    config, small = plan.config, _small(plan.config)
+    calls = _rehearse(plan, small)
+    totals = _totals(config, small, calls)
+    total = np.sum(list(totals.values()), axis=0)
+    total[0] += len({model.identity for model in config.models if model.kind == "endpoint"})  # the first checks
+    prices = [model.price for model in config.models if model.price or model.kind != "mock"]
+
+    def estimated(row: Floats) -> Estimated:
+        counts = dict(zip(("calls", "input_tokens", "output_tokens"), map(round, row), strict=False))
+        return Estimated(**counts, cost=row[3] if prices and all(prices) else None)
+
+    prompts = [
+        Prompt(arm=key.arm, role=key.role, turns=record["request"]["messages"])
+        for key, record in calls
+        if (key.pair, key.phase, key.trial, key.attempt) == (0, "exam", 0, 0)
+    ]
+    charge = Charge(round(total[1] + total[2]), float(total[3]))
+    # The last call needs room for all the output that it is allowed.
+    last_call = max(priced(Usage(0, model.reasoning_allowance), model.price) for model in config.models)
+    items = min(config.game.trials, len(plan.task.exam_items))
+    return RunEstimate(
+        usage=estimated(total),
+        arms={name: estimated(row) for name, row in totals.items()},
+        charge=charge,
+        limits=config.limits,
+        refusal=over_the_cap(charge.plus(last_call), config.limits),
+        game=config.game,
+        margin=config.decision.margin,
+        resolution=resolution(config.game.pairs, items, len(config.protocols) - 1),
+        prompts=sorted(prompts, key=lambda prompt: (config.arms.index(prompt.arm), prompt.role != "sender")),
+    )

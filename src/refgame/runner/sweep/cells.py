@@ -1,0 +1,107 @@
+"""From a sweep's file to its cells, each an ordinary run folder."""
+
+import hashlib
+import itertools
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field
+
+from refgame.core.errors import InputError
+from refgame.core.settings import Limits
+from refgame.formats.files import read_toml, ready_made
+from refgame.runner.arguments import names
+from refgame.runner.options import CompareOptions
+
+MAX_CELLS = 10_000
+
+_OPTIONS = {"task", *CompareOptions.__annotations__} - {"replay", "against", *Limits.model_fields}
+_FILES = ("task", "protocols", "reference", "model", "receiver_model", "reader_model", "population_models")
+_LONGEST_NAME = 100
+
+
+class SweepFile(Limits):
+    out: str | None = None
+    compress: bool = False
+    settings: dict[str, Any] = Field(default_factory=dict)
+    grid: dict[str, Any] | list[dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class Cell:
+    name: str
+    settings: dict[str, Any]
+    """As the file writes them."""
+    options: dict[str, Any]
+    """With each file's path from the working folder."""
+
+
+def read_sweep(path: Path) -> tuple[SweepFile, list[Cell]]:
+    sweep = SweepFile.checked(_underscored(read_toml(path)), path)
+    grids = [_underscored(grid) for grid in ([sweep.grid] if isinstance(sweep.grid, dict) else sweep.grid)]
+    if sum(math.prod(len(axis) for axis in grid.values() if isinstance(axis, list)) for grid in grids) > MAX_CELLS:
+        raise InputError(f"{path} has over {MAX_CELLS:,} cells; split it.")
+    cells: dict[str, Cell] = {}
+    for grid in grids:
+        axes = {name: axis for name, axis in grid.items() if isinstance(axis, list) and name != "settings"}
+        if stray := grid.keys() - axes.keys() - {"name", "settings"} or [name for name in axes if not axes[name]]:
+            raise InputError(
+                f"{path}: `{min(stray)}` in a grid needs a list of values; fix a single one in `settings`."
+            )
+        fixed = _underscored(sweep.settings) | _underscored(grid.get("settings", {}))
+        for values in itertools.product(*axes.values()):
+            varied = {k: v for axis, value in zip(axes, values, strict=True) for k, v in _settings(axis, value).items()}
+            settings = fixed | varied
+            if unknown := min(settings.keys() - _OPTIONS, default=None):
+                remedy = f"did you mean `{get_close_matches(unknown, _OPTIONS, 1, 0)[0]}`?"
+                remedy = (
+                    "it holds for the whole sweep, so put it at the top." if unknown in Limits.model_fields else remedy
+                )
+                raise InputError(f"{path}: `{unknown}` is no setting of a cell; {remedy}")
+            cell = Cell(_name(str(grid.get("name", "")), varied), settings, _located(settings, path.parent))
+            if cells.setdefault(cell.name.casefold(), cell).settings != settings:
+                raise InputError(f"{path}: two cells are called {cell.name}; give each grid a `name` of its own.")
+    return sweep, list(cells.values())
+
+
+def _underscored(table: Any) -> dict[str, Any]:
+    if not isinstance(table, dict):
+        raise InputError(f"A sweep's settings are a table, not {table!r:.60}; correct them.")
+    return {name.replace("-", "_"): value for name, value in table.items()}
+
+
+def _settings(axis: str, value: Any) -> dict[str, Any]:
+    """A table sets several options at once, as a pressure does. An axis may be named in the plural."""
+    if isinstance(value, dict):
+        return _underscored(value)
+    return {axis[:-1] if axis not in _OPTIONS and axis[:-1] in _OPTIONS else axis: value}
+
+
+def _name(grid: str, varied: Mapping[str, Any]) -> str:
+    parts = [
+        "-".join(str(one).removesuffix(".toml") for one in names(value)) if name in _FILES else f"{name}-{value}"
+        for name, value in varied.items()
+    ]
+    name = re.sub(r"[^\w.+-]+", "-", "+".join(filter(None, [grid, *parts]))).strip("-.") or "plain"
+    return name if len(name) <= _LONGEST_NAME else f"{name[:80]}-{hashlib.sha256(name.encode()).hexdigest()[:8]}"
+
+
+def _located(settings: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+    def located(value: Any, shelf: str) -> Any:
+        places = [str(value)] if re.search(r"[./]", str(value)) else [f"{shelf}/{value}.toml", f"{shelf}/{value}"]
+        places += [str(value)] * (shelf == "tasks" and value not in ready_made("tasks"))
+        return next((folder / place for place in places if (folder / place).exists()), value)
+
+    found = {}
+    for name in settings.keys() & _FILES:
+        shelf = "tasks" if name == "task" else "agents" if "model" in name else "protocols"
+        several = name in ("protocols", "population_models")
+        found[name] = (
+            [located(one, shelf) for one in names(settings[name])] if several else located(settings[name], shelf)
+        )
+    return {**settings, **found}

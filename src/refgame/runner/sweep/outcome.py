@@ -1,0 +1,93 @@
+"""Gathers a sweep's cells into one summary and one report."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Any
+
+from refgame.api.report import scored
+from refgame.core.errors import InputError
+from refgame.core.results.summary import Summary
+from refgame.core.results.sweep import CellResult, SweepSummary
+from refgame.reporting.charts import stamped_as_mock
+from refgame.reporting.exports import exported
+from refgame.reporting.page import page
+from refgame.reporting.sweep import sweep_view, tidy_rows
+from refgame.runner.arguments import names
+from refgame.runner.sweep.cells import Cell
+from refgame.runner.sweep.worker import Ending
+from refgame.store.claim import locked
+from refgame.store.folder import REPORT, SUMMARY, RunFolder
+
+SWEEP = "sweep.json"
+
+_WITHIN_A_SETTING = {
+    "protocols",
+    "baselines",
+    "probes",
+    "budget",
+    "seed",
+    "trials",
+    "pairs",
+    "concurrency",
+    "reference",
+    "memory",
+    "notebook",
+    "alphabet",
+    "population",
+    "generations",
+    "bottleneck",
+    "side_trials",
+    "scaffold",
+}
+
+
+def cell_result(folder: RunFolder, cell: Cell, ending: Ending | None, compress: bool) -> CellResult:
+    about: dict[str, Any] = {"name": cell.name, "settings": cell.settings}
+    if ending and ending.status != "done":
+        return CellResult(**about, status="failed" if ending.status == "failed" else "stopped", problem=ending.problem)
+    try:
+        with locked(folder.path):
+            if compress:
+                folder.pack()
+            with suppress(OSError, ValueError):
+                summary = Summary.model_validate_json((folder.path / SUMMARY).read_bytes())
+                return CellResult(**about, status="done" if ending else "skipped", summary=summary)
+            (fresh := scored(folder)).save(folder)  # its summary is missing, or is another release's
+        return CellResult.model_validate({**about, "status": "done" if ending else "skipped", "summary": fresh.summary})
+    except InputError as error:
+        return CellResult(**about, status="failed", problem=str(error))
+
+
+def labelled(results: Sequence[CellResult]) -> Iterator[tuple[str, dict[str, str], Summary]]:
+    """Arms compete only where nothing else differs, so a label names every other setting that varies."""
+    groups: dict[str, list[tuple[dict[str, Any], Summary]]] = defaultdict(list)
+    for settings, run in ((cell.settings, cell.summary) for cell in results if cell.summary):
+        label = f"{settings.get('task', run.task.name)}, {run.game.answer}, {settings.get('model', run.sender)}"
+        groups[label].append((settings, run))
+    for label, cells in groups.items():
+        others = {name for settings, _ in cells for name in settings} - _WITHIN_A_SETTING - {"answer"}
+        varying = [name for name in sorted(others) if len({repr(settings.get(name)) for settings, _ in cells}) > 1]
+        renamed = len({run.sender for _, run in cells}) > 1  # a profile may name another model than it did
+        for settings, run in cells:
+            apart = "".join(f", {name} {settings[name]}" for name in varying if name in settings)
+            apart += f", {run.sender}" if renamed and not apart else ""
+            yield label + apart, _titles(settings, run), run
+
+
+def _titles(settings: dict[str, Any], run: Summary) -> dict[str, str]:
+    """Two files in different folders may give an arm the same name."""
+    sources = zip(run.arms, map(str, names(settings.get("protocols", ()))), strict=False)
+    return {arm: source for arm, source in sources if re.search("[/:]", source)}
+
+
+def write_outcome(root: RunFolder, summary: SweepSummary) -> None:
+    title, view = f"refgame sweep: {summary.name}", sweep_view(summary, whole=True)
+    blocks = list(stamped_as_mock(view) if any(cell.summary and cell.summary.mock for cell in summary.cells) else view)
+    for stale in (root.path / "figures").glob("*.svg"):
+        stale.unlink()
+    for name, text in exported(title, blocks, {"results.csv": tidy_rows(summary)}).items():
+        root.write(name, text)
+    root.write(REPORT, page(title, blocks))
+    root.write(SWEEP, summary.model_dump_json(indent=2, exclude={"cells": {"__all__": {"summary"}}}))

@@ -1,0 +1,46 @@
+"""Whether a cell's folder holds the run that the sweep's file asks for."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from refgame.core.config import RunConfig
+from refgame.core.errors import InputError
+from refgame.protocols.definitions import as_defined
+from refgame.runner.arguments import names
+from refgame.runner.plan import Plan
+from refgame.store.folder import RunFolder
+
+_EARLIER_MODELS = {"openai": "gpt-4.1-mini", "azure": "gpt-4.1-mini", "openrouter": "openai/gpt-4.1-mini"}
+"""What a ready-made profile's bare name means in a cell that was started before the profile changed."""
+
+
+def with_earlier_models(options: Mapping[str, Any]) -> dict[str, Any]:
+    def earlier(model: Any) -> Any:
+        return f"{model}:{_EARLIER_MODELS[model]}" if isinstance(model, str) and model in _EARLIER_MODELS else model
+
+    found = {name: earlier(value) for name, value in options.items() if name.endswith("model")}
+    if "population_models" in options:
+        found["population_models"] = list(map(earlier, names(options["population_models"])))
+    return {**options, **found}
+
+
+def growth(folder: RunFolder, planned: Plan) -> dict[str, Any]:
+    """What `resume` must change for a stored cell to be the planned one. Raises `InputError` if it is another run."""
+    stored, wanted = folder.config(), planned.config
+    before, now = _deciding(stored), _deciding(wanted)
+    changed = [name for name in now if before[name] != now[name]] + ["task"] * (folder.task() != planned.task)
+    if changed:
+        raise InputError(f"{folder.path} was run with another `{changed[0]}`; remove it, or choose another --out.")
+    sizes = {name: getattr(wanted.game, name) for name in ("trials", "pairs")}
+    grown = {name: size for name, size in sizes.items() if size != getattr(stored.game, name)}
+    return grown | (dict(wanted.decision) if wanted.decision != stored.decision else {})
+
+
+def _deciding(config: RunConfig) -> dict[str, Any]:
+    """What a cell cannot change and stay the same run. The prompts' wording is the folder's own."""
+    return config.game.model_dump(exclude={"trials", "pairs"}) | {
+        "model": [model.model_dump(exclude={"price", "base_url", "timeout"}) for model in config.models],
+        "protocols": list(map(as_defined, config.protocols)),
+        "baselines": [baseline.name for baseline in config.baselines],
+        "probes": [(probe.arm, probe.label) for probe in config.probes],
+    }

@@ -1,0 +1,97 @@
+"""An append-only JSON Lines file that survives its writer being killed."""
+
+import gzip
+import io
+import shutil
+import tempfile
+import zlib
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import IO, TypeVar, cast
+
+from refgame.core.errors import InputError
+
+T = TypeVar("T")
+
+
+def packed(path: Path) -> Path:
+    return path.with_name(f"{path.name}.gz")
+
+
+def opened(path: Path, *, seekable: bool = False) -> IO[bytes]:
+    """A log, or its compressed form. One that is not there is empty."""
+    if path.exists():
+        return path.open("rb")
+    if not packed(path).exists():
+        return io.BytesIO()
+    stream = cast(IO[bytes], gzip.open(packed(path)))  # noqa: SIM115
+    if not seekable:
+        return stream
+    with stream:
+        shutil.copyfileobj(stream, copy := tempfile.TemporaryFile())  # noqa: SIM115
+    return copy
+
+
+def pack(path: Path) -> None:
+    """The plain log counts for as long as it exists, so a kill at any point loses nothing."""
+    if path.exists():
+        with path.open("rb") as log, packed(path).open("wb") as file, gzip.GzipFile("", "wb", 9, file, 0) as out:
+            shutil.copyfileobj(log, out)
+        path.unlink()
+
+
+def _unpack(path: Path) -> None:
+    if not path.exists() and packed(path).exists():
+        with opened(path) as log, (draft := path.with_name(f".{path.name}.draft")).open("wb") as out:
+            shutil.copyfileobj(log, out)
+        draft.replace(path)
+    packed(path).unlink(missing_ok=True)
+
+
+def read_log(path: Path, parse: Callable[[bytes], T]) -> Iterator[tuple[int, T]]:
+    """Each whole line's offset and record. A last line with no end is a write that never finished."""
+    offset = number = 0
+    try:
+        with opened(path) as file:
+            for line in file:
+                if not line.endswith(b"\n"):
+                    return
+                record = parse(line)
+                yield offset, record
+                offset, number = offset + len(line), number + 1
+    except (ValueError, EOFError, zlib.error, gzip.BadGzipFile):
+        raise InputError(f"{path}, line {number + 1} is damaged; restore the file or delete that line.") from None
+
+
+class AppendLog:
+    """Open one only while holding the folder's lock."""
+
+    def __init__(self, path: Path) -> None:
+        _unpack(path)
+        self._file = path.open("a+b", buffering=0)
+        self._size = self._end_of_whole_lines()
+        self._file.truncate(self._size)
+
+    def _end_of_whole_lines(self) -> int:
+        end = self._file.seek(0, 2)
+        while end:
+            start = self._file.seek(max(0, end - 2**16))
+            if (newline := self._file.read(end - start).rfind(b"\n")) >= 0:
+                return start + newline + 1
+            end = start
+        return 0
+
+    def append(self, record: str) -> None:
+        """Unbuffered: once this returns, killing the process cannot lose the line."""
+        line = f"{record}\n".encode()
+        try:
+            written = 0
+            while written < len(line):
+                written += self._file.write(line[written:])
+        except OSError:
+            self._file.truncate(self._size)  # so that a later line never lands after half of this one
+            raise
+        self._size += len(line)
+
+    def close(self) -> None:
+        self._file.close()
