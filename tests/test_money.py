@@ -230,3 +230,10 @@ def test_a_server_that_follows_only_max_tokens_is_still_capped(server, model, ov
     assert 100_000 < sum(outputs) + 300 * len(outputs) <= 150_000
     assert outputs.count(30_000) <= overlong
     assert all("max_completion_tokens" in call["request"] for call in lines("run", "calls.jsonl"))
+
+
+def test_failures_that_report_their_usage_count_the_same_when_the_folder_is_read_again(endpoint):
+    endpoint.script = lambda call: completion("", "error", {"prompt_tokens": 50_000, "completion_tokens": 7})
+    with pytest.raises(RunStoppedError, match="raise --max-cost"):
+        endpoint.compare(protocols="compact", trials=1, price="2,10", max_cost=0.9, out="run")
+    assert 0.5 < 0.1 * len(endpoint.calls) <= spent_in(RunFolder(Path("run"))).dollars <= 0.9

@@ -187,7 +187,8 @@ class Meter:
         if usage.input_tokens is None or usage.output_tokens is None:
             self.abandoned()
             return
-        if (charge := priced(usage, self._model.price)).tokens:
+        # The ledger does not say what was cached, so a later process counts the dearest case. This one must agree.
+        if (charge := priced(_at_worst(usage.input_tokens, usage.output_tokens), self._model.price)).tokens:
             history = self._spending.history
             history.lost = history.lost.plus(charge)
             history.saw(self._model, usage)
