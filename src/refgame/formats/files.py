@@ -1,10 +1,12 @@
-"""What refgame finds on the machine: its ready-made definitions, its cache, the cores, and text files."""
+"""Reading and replacing files, and finding the ready-made definitions, the cache and the number of cores."""
 
 import os
 import re
 import tomllib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from typing import IO, Any, Literal, TypeAlias
 
 from platformdirs import user_cache_path
 
@@ -33,7 +35,7 @@ def ready_made(shelf: Shelf) -> dict[str, Path]:
 
 
 def find_definition(shelf: Shelf, name: str) -> Path | None:
-    """`name` is a TOML file or a bare name: of one in the working folder's shelf, or else of a ready-made one."""
+    """`name` is a TOML file or a bare name: of one in `./<shelf>/`, or else of a ready-made one."""
     path = Path(name).expanduser()
     if path.suffix.lower() != ".toml":
         own = Path(shelf, f"{name}.toml")
@@ -58,6 +60,18 @@ def read_text(path: Path, limit_bytes: int) -> str:
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise InputError(f"{path} is not UTF-8 text (see line {line}); save it again as UTF-8.") from None
+
+
+@contextmanager
+def atomic_write(path: Path) -> Iterator[IO[bytes]]:
+    """A file that takes the place of `path` once it is written in full. After a failure, `path` is as it was."""
+    draft = path.with_name(f".{path.name}.draft")
+    try:
+        with draft.open("wb") as file:
+            yield file
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def read_toml(path: Path) -> dict[str, Any]:

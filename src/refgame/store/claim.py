@@ -1,4 +1,4 @@
-"""One writer to a folder, and never over what is already there."""
+"""Locks a run's folder, so that it has one writer and nothing in it is overwritten."""
 
 import re
 import shutil
@@ -66,14 +66,12 @@ def discard_unplayed(path: Path) -> None:
 def _dated_folder(label: str) -> Path:
     stem = f"{datetime.now():%Y%m%d-%H%M%S}-" + re.sub(r"\W+", "-", label).strip("-")[:60]
     Path("results").mkdir(exist_ok=True)
-    for number in count(1):
-        path = Path("results", stem if number == 1 else f"{stem}-{number}")
-        try:
+    path, numbers = Path("results", stem), count(2)
+    while True:
+        with suppress(FileExistsError):
             path.mkdir()
-        except FileExistsError:
-            continue
-        return path
-    raise AssertionError
+            return path
+        path = Path("results", f"{stem}-{next(numbers)}")
 
 
 def _unwritable(path: Path, error: OSError) -> InputError:

@@ -16,7 +16,7 @@ from refgame.core.payloads import Task
 from refgame.core.pictures import Pictures
 from refgame.core.training import Generation, TrainConfig
 from refgame.core.trials import TRIAL, Trial, TrialKey
-from refgame.formats.files import read_text
+from refgame.formats.files import atomic_write, read_text
 from refgame.formats.marks import picture_name
 from refgame.store.arrays import load_arrays, save_arrays
 from refgame.store.journal import read_calls
@@ -93,7 +93,7 @@ class RunFolder:
         return self.path / "agents" / f"neural-{seed}.npz"
 
     def generations(self) -> Iterator[Generation]:
-        return (record for _, record in read_log(self.path / TRAINING, Generation.model_validate_json))
+        return read_log(self.path / TRAINING, Generation.model_validate_json)
 
     def add_generations(self, records: Iterable[Generation]) -> None:
         present = {(record.learner, record.seed, record.generation) for record in self.generations()}
@@ -113,25 +113,24 @@ class RunFolder:
         return reduce(Charge.plus, (attempt.charge for attempt in read_lost(self.path / LOST)), Charge())
 
     def trials(self) -> Iterator[Trial]:
-        return (trial for _, trial in read_log(self.path / TRIALS, TRIAL.validate_json))
+        return read_log(self.path / TRIALS, TRIAL.validate_json)
 
     def trial_keys(self) -> Iterator[TrialKey]:
         return (trial.key for trial in self.trials())
 
     def notebooks(self) -> Iterator[Notebook]:
-        return (notebook for _, notebook in read_log(self.path / NOTEBOOKS, Notebook.model_validate_json))
+        return read_log(self.path / NOTEBOOKS, Notebook.model_validate_json)
 
     def codebooks(self) -> Iterator[CodebookVersion]:
-        return (version for _, version in read_log(self.path / CODEBOOKS, CodebookVersion.model_validate_json))
+        return read_log(self.path / CODEBOOKS, CodebookVersion.model_validate_json)
 
     def write(self, name: str, content: str | bytes) -> None:
         """Replaces a file whole or not at all."""
         path = self.path / name
-        draft = path.with_name(f".{path.name}.draft")
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
-            draft.write_bytes(content if isinstance(content, bytes) else f"{content}\n".encode())
-            draft.replace(path)
+            with atomic_write(path) as file:
+                file.write(content if isinstance(content, bytes) else f"{content}\n".encode())
         except OSError as error:
             raise InputError(f"Cannot write {path} ({error.strerror}); make room or allow it.") from None
 

@@ -44,7 +44,7 @@ def _head(line: bytes) -> CallSummary:
 
 
 def read_calls(path: Path) -> Iterator[CallSummary]:
-    return (call for _, call in read_log(path, _head))
+    return read_log(path, _head)
 
 
 def read_exchanges(path: Path, wanted: Container[TrialKey] | None = None) -> Iterator[tuple[CallKey, dict[str, Any]]]:
@@ -54,7 +54,7 @@ def read_exchanges(path: Path, wanted: Container[TrialKey] | None = None) -> Ite
         key = _key(line)
         return (key, json.loads(line)) if wanted is None or key[:5] in wanted else None
 
-    return (found for _, found in read_log(path, parse) if found)
+    return filter(None, read_log(path, parse))
 
 
 class Recording:
@@ -63,8 +63,10 @@ class Recording:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._offsets: dict[CallKey, int] = {}
-        for offset, call in read_log(path, _head):
+        offset = 0
+        for call, length in read_log(path, lambda line: (_head(line), len(line))):
             self._offsets[call.key] = offset
+            offset += length
         self._reader = opened(path, seekable=True)
 
     def __contains__(self, key: CallKey) -> bool:
@@ -102,6 +104,8 @@ class Recording:
 
 
 class Journal(Recording):
+    """A recording that new calls are added to."""
+
     def __init__(self, path: Path) -> None:
         self._log = AppendLog(path)
         try:
@@ -136,8 +140,9 @@ class Journal(Recording):
 
 
 def described(key: CallKey) -> str:
-    when = f"{key.phase}{f' round {key.round}' * bool(key.round)}, trial {key.trial}{', repair' * bool(key.attempt)}"
-    return f"the {key.role} of {key.arm} (pair {key.pair}, {when})"
+    phase = f"{key.phase} round {key.round}" if key.round else key.phase
+    repair = ", repair" if key.attempt else ""
+    return f"the {key.role} of {key.arm} (pair {key.pair}, {phase}, trial {key.trial}{repair})"
 
 
 def _diff(recorded: dict[str, Any], wanted: dict[str, Any]) -> str:

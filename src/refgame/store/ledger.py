@@ -1,7 +1,7 @@
 """`timeouts.jsonl`: attempts at a call that a server may have billed, and whose reply is not in the journal.
 
-An attempt is written before it is sent, so no way of dying loses it. The same line with its figures negated takes
-it back, and a process that ends in order leaves only the lines that still stand.
+An attempt is written before it is sent, so it is on record however the process ends. The same line with its figures
+negated cancels it. On closing, the file is rewritten with only the attempts that were not cancelled.
 """
 
 import json
@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from refgame.core.calls import Attempt
+from refgame.formats.files import atomic_write
 from refgame.store.log import AppendLog, read_log
 
 
@@ -31,7 +32,7 @@ def _parse(line: bytes) -> Attempt:
 
 def read_lost(path: Path) -> list[Attempt]:
     standing: Counter[Attempt] = Counter()
-    for _, attempt in read_log(path, _parse):
+    for attempt in read_log(path, _parse):
         if attempt.tokens < 0:
             standing[_negated(attempt)] -= 1
         else:
@@ -63,9 +64,9 @@ class Ledger:
         if self._log is None:
             return
         self._log.close()
-        with suppress(OSError):  # the long form says the same
+        with suppress(OSError):  # the log as it stands adds up to the same
             if lines := "".join(f"{_line(attempt)}\n" for attempt in self._standing.elements()):
-                (draft := self._path.with_name(f".{self._path.name}.draft")).write_bytes(lines.encode())
-                draft.replace(self._path)
+                with atomic_write(self._path) as file:
+                    file.write(lines.encode())
             else:
                 self._path.unlink()

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import IO, TypeVar, cast
 
 from refgame.core.errors import InputError
+from refgame.formats.files import atomic_write
 
 T = TypeVar("T")
 
@@ -33,7 +34,7 @@ def opened(path: Path, *, seekable: bool = False) -> IO[bytes]:
 
 
 def pack(path: Path) -> None:
-    """The plain log counts for as long as it exists, so a kill at any point loses nothing."""
+    """Compresses a log. Readers prefer the plain one while it exists, so a kill at any point loses nothing."""
     if path.exists():
         with path.open("rb") as log, packed(path).open("wb") as file, gzip.GzipFile("", "wb", 9, file, 0) as out:
             shutil.copyfileobj(log, out)
@@ -42,25 +43,22 @@ def pack(path: Path) -> None:
 
 def _unpack(path: Path) -> None:
     if not path.exists() and packed(path).exists():
-        with opened(path) as log, (draft := path.with_name(f".{path.name}.draft")).open("wb") as out:
+        with opened(path) as log, atomic_write(path) as out:
             shutil.copyfileobj(log, out)
-        draft.replace(path)
     packed(path).unlink(missing_ok=True)
 
 
-def read_log(path: Path, parse: Callable[[bytes], T]) -> Iterator[tuple[int, T]]:
-    """Each whole line's offset and record. A last line with no end is a write that never finished."""
-    offset = number = 0
+def read_log(path: Path, parse: Callable[[bytes], T]) -> Iterator[T]:
+    """Each whole line's record. A last line with no end is a write that never finished."""
+    number = 1
     try:
         with opened(path) as file:
             for line in file:
-                if not line.endswith(b"\n"):
-                    return
-                record = parse(line)
-                yield offset, record
-                offset, number = offset + len(line), number + 1
+                if line.endswith(b"\n"):
+                    yield parse(line)
+                number += 1
     except (ValueError, EOFError, zlib.error, gzip.BadGzipFile):
-        raise InputError(f"{path}, line {number + 1} is damaged; restore the file or delete that line.") from None
+        raise InputError(f"{path}, line {number} is damaged; restore the file or delete that line.") from None
 
 
 class AppendLog:

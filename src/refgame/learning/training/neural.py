@@ -13,7 +13,7 @@ from refgame.core.progress import Progress
 from refgame.core.training import CurvePoint, Generation, Pressures
 from refgame.datasets.pressures import stretches
 from refgame.formats.files import cores
-from refgame.store.checkpoint import Position, load_checkpoint, save_checkpoint
+from refgame.store.arrays import Position, load_checkpoint, save_checkpoint
 from refgame.store.folder import RunFolder
 
 BLOCKS = 20

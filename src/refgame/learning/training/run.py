@@ -11,7 +11,7 @@ from refgame.core.payloads import Task
 from refgame.core.progress import Progress
 from refgame.core.training import Generation, LearnerSettings, NeuralSettings, Pressures
 from refgame.learning.training.tabular import train_tabular
-from refgame.store.checkpoint import load_checkpoint
+from refgame.store.arrays import load_checkpoint
 from refgame.store.folder import RunFolder
 
 
