@@ -1,22 +1,20 @@
 """An audit, as blocks and as JUnit."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from xml.etree import ElementTree
 
 from refgame.auditing.registry import KINDS
-from refgame.core.results.audit import SEVERITIES, AuditSummary, Finding
+from refgame.core.results.audit import SEVERITIES, AuditSummary, Finding, RoundFigures, SpeakerFigures
 from refgame.formats.figures import number, percent
 from refgame.formats.rendering import render_item
 from refgame.reporting.blocks import Block, Heading, Line, Style, table
 from refgame.reporting.learning import dictionary_table
+from refgame.reporting.page import render
 from refgame.reporting.text import inert
 
 _ROWS_SHOWN = 15
 _LINES_SHOWN = 6
 _DETAIL_SHOWN = 300
-_NOT_XML = re.compile("[\ufffe\uffff]")
 _STYLES: dict[str, Style] = {"error": "bad", "warning": "warning", "info": "label"}
 
 
@@ -38,25 +36,26 @@ def findings(summary: AuditSummary, most: int | None = None) -> Iterator[Block]:
         own = [finding for finding in summary.findings if finding.kind == kind]
         yield Line(f"{own[0].severity}: {kind}", _STYLES[own[0].severity])
         for finding in own[:most]:
-            lesser = f" ({finding.severity})" * (finding.severity != own[0].severity)
+            lesser = "" if finding.severity == own[0].severity else f" ({finding.severity})"
             cut = most and len(finding.detail) > _DETAIL_SHOWN
             detail = f"{finding.detail[:_DETAIL_SHOWN]}… (--json and --html have it all)" if cut else finding.detail
             yield Line(f"{finding.file}:{finding.line}{lesser}: {detail}{_repeats(finding)}", indent=1)
-            yield from [Line(finding.evidence, "code", 2)] * bool(finding.evidence)
+            if finding.evidence:
+                yield Line(finding.evidence, "code", 2)
         if most and own[most:]:
             yield Line(f"And {len(own) - most} more; --json and --html have them all.", indent=1)
         yield Line(f"What to do: {own[0].remedy}", indent=1)
 
 
 def _repeats(finding: Finding) -> str:
-    others = list(dict.fromkeys(finding.lines))[1:]
-    where = f", also on line {', '.join(map(str, others[:_LINES_SHOWN]))}{' …' * (len(others) > _LINES_SHOWN)}"
-    return f" [{finding.count:,} times{where * bool(others)}]" * (finding.count > 1)
+    others = [str(line) for line in dict.fromkeys(finding.lines)][1:]
+    shown = ", ".join(others[:_LINES_SHOWN]) + (" …" if others[_LINES_SHOWN:] else "")
+    where = f", also on line {shown}" if others else ""
+    return f" [{finding.count:,} times{where}]" if finding.count > 1 else ""
 
 
 def audit(summary: AuditSummary, *, whole: bool = False) -> Iterator[Block]:
     """`whole` is for a page, which has room for every row."""
-    rows = None if whole else _ROWS_SHOWN
     yield Line(tally(summary), "verdict")
     yield from findings(summary, None if whole else 5)
     yield from summary.notes
@@ -67,41 +66,15 @@ def audit(summary: AuditSummary, *, whole: bool = False) -> Iterator[Block]:
             meaning = "(cannot be decoded)" if said["item"] is None else render_item(said["item"])
             made.add_row(str(said["line"]), inert(said["message"], 60), inert(meaning, 300))
         yield made
-    yield Heading("By speaker" + f" (the first {rows})" * (len(summary.speakers) > (rows or len(summary.speakers))))
-    made = table("speaker", "messages", "chars/\nmessage", "words/\nmessage")
-    for speaker in summary.speakers[:rows]:
-        made.add_row(
-            inert(speaker.speaker or "(unnamed)", 60),
-            f"{speaker.messages:,}",
-            number(speaker.chars, 1),
-            number(speaker.words, 1),
-        )
-    yield made
-    yield Heading("By round" + f" (the first {rows})" * (len(summary.rounds) > (rows or len(summary.rounds))))
-    made = table("round", "messages", "chars/\nmessage", "words/\nmessage", "new\nwords", "reused\nwords", "accuracy")
-    for one in summary.rounds[:rows]:
-        figures = (
-            number(one.chars, 1),
-            number(one.words, 1),
-            number(one.new_words, 0, "-"),
-            number(one.reused_words, 0, "-"),
-        )
-        made.add_row(
-            inert(one.round or "all", 60),
-            f"{one.messages:,}",
-            *figures,
-            "-" if one.accuracy is None else percent(one.accuracy),
-        )
-    yield made
+    yield from _volume("speaker", summary.speakers, whole=whole)
+    yield from _volume("round", summary.rounds, whole=whole)
     if summary.languages:
         yield Heading("Structure of the messages with targets")
         made = table("conversation", "messages", "topsim", "posdis", "bosdis", "entropy\n(bits)", "collisions")
         for language in summary.languages:
             found = language.structure
-            shown = (
-                number(figure, 2, "-") for figure in (found.topsim, found.posdis, found.bosdis, found.entropy_bits)
-            )
-            made.add_row(inert(language.name, 60), str(found.messages), *shown, str(found.collisions))
+            figures = (number(one, 2, "-") for one in (found.topsim, found.posdis, found.bosdis, found.entropy_bits))
+            made.add_row(inert(language.name, 60), str(found.messages), *figures, str(found.collisions))
         yield made
     coded = [one for one in summary.languages if any(entry.piece != entry.value for entry in one.dictionary)]
     for language in coded[: None if whole else 1]:
@@ -109,20 +82,22 @@ def audit(summary: AuditSummary, *, whole: bool = False) -> Iterator[Block]:
         yield dictionary_table(language.dictionary)
 
 
+def _volume(by: str, rows: Sequence[SpeakerFigures | RoundFigures], *, whole: bool) -> Iterator[Block]:
+    """How much was said by each speaker, or in each round."""
+    shown = rows if whole else rows[:_ROWS_SHOWN]
+    yield Heading(f"By {by}" if len(shown) == len(rows) else f"By {by} (the first {len(shown)})")
+    of_rounds = ("new\nwords", "reused\nwords", "accuracy") if by == "round" else ()
+    made = table(by, "messages", "chars/\nmessage", "words/\nmessage", *of_rounds)
+    for one in shown:
+        cells = [f"{one.messages:,}", number(one.chars, 1), number(one.words, 1)]
+        if isinstance(one, RoundFigures):
+            cells += [number(one.new_words, 0, "-"), number(one.reused_words, 0, "-")]
+            made.add_row(inert(one.round or "all", 60), *cells, "-" if one.accuracy is None else percent(one.accuracy))
+        else:
+            made.add_row(inert(one.speaker or "(unnamed)", 60), *cells)
+    yield made
+
+
 def junit(summary: AuditSummary, failing: Sequence[Finding]) -> str:
-    """A test case for each kind that is clean, and one for each finding."""
-    suite = ElementTree.Element("testsuite", name="refgame audit", failures=str(len(failing)), errors="0")
-    for kind in KINDS:
-        own = [finding for finding in summary.findings if finding.kind == kind]
-        if not own:
-            ElementTree.SubElement(suite, "testcase", classname=kind, name="none found")
-        for finding in own:
-            place = {"name": inert(f"{finding.file}:{finding.line}: {finding.detail}"), "file": inert(finding.file)}
-            case = ElementTree.SubElement(suite, "testcase", place, classname=kind, line=str(finding.line))
-            about = {"message": inert(finding.detail), "type": finding.severity} if finding in failing else {}
-            body = ElementTree.SubElement(case, "failure" if about else "system-out", about)
-            body.text = "\n".join(map(inert, (finding.evidence + _repeats(finding), finding.remedy)))
-    suite.set("tests", str(len(suite)))
-    suites = ElementTree.Element("testsuites")
-    suites.append(suite)
-    return _NOT_XML.sub(lambda found: ascii(found[0])[1:-1], ElementTree.tostring(suites, encoding="unicode"))
+    clean = [kind for kind in KINDS if all(finding.kind != kind for finding in summary.findings)]
+    return render("junit.xml", findings=summary.findings, failing=failing, clean_kinds=clean, repeats=_repeats)

@@ -7,13 +7,13 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from refgame.reporting.blocks import Block, Figure, Grid, Heading, Line
-from refgame.reporting.text import inert
+from refgame.reporting.text import inert, unwrapped
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>|&!#~$]|^[-+=]|(?<=\d)[.)](?= )|:(?=//)|(?<=www)\.|@")
 
 
 def _literal(text: str) -> str:
-    return _MARKUP.sub(r"\\\g<0>", inert(text.replace("/\n", "/").replace("\n", " ")).strip())
+    return _MARKUP.sub(r"\\\g<0>", inert(unwrapped(text)).strip())
 
 
 def markdown(title: str, blocks: Iterable[Block], figure_files: Iterator[str]) -> str:
@@ -64,6 +64,6 @@ def exported(title: str, blocks: Sequence[Block], tables: Mapping[str, Sequence[
     figures: dict[str, str] = {}
     for block in (block for block in blocks if isinstance(block, Figure)):
         stem = "figures/" + re.sub(r"[^\w-]+", "-", block.name)
-        figures[f"{stem}{f'-{len(figures)}' * (f'{stem}.svg' in figures)}.svg"] = block.svg
+        figures[f"{stem}-{len(figures)}.svg" if f"{stem}.svg" in figures else f"{stem}.svg"] = block.svg
     csvs = {name: csv_text(rows) for name, rows in tables.items() if rows}
     return {"report.md": markdown(title, blocks, iter(figures)), **figures, **csvs}

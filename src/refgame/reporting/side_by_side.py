@@ -6,10 +6,10 @@ from refgame.core.results.summary import Summary
 from refgame.core.results.training import TrainingSummary
 from refgame.formats.figures import amount, number, percent, span
 from refgame.reporting.blocks import Block, Figure, Heading, Line, table
-from refgame.reporting.charts import Bar, Point, ladder, plot
+from refgame.reporting.charts import Bar, ladder, plot
 from refgame.reporting.comparison import MOCK_LABEL, setting
 from refgame.reporting.text import inert
-from refgame.reporting.training import by_generation
+from refgame.reporting.training import HEADLINE_FIGURES, by_generation
 
 
 def side_by_side(runs: Mapping[str, Summary | TrainingSummary]) -> Iterator[Block]:
@@ -22,35 +22,25 @@ def side_by_side(runs: Mapping[str, Summary | TrainingSummary]) -> Iterator[Bloc
 def _comparisons(runs: Mapping[str, Summary]) -> Iterator[Block]:
     if mocked := [name for name, run in runs.items() if run.mock]:
         yield Line(f"{', '.join(mocked)}: {MOCK_LABEL}", "warning")
-    made = table(
-        "run",
-        "arm",
-        "accuracy",
-        "95%\ninterval",
-        "chance",
-        "tokens/\nmessage",
-        "per correct\nmessage",
-        "legibility",
-        left=(0, 1),
-    )
+    headers = "run", "arm", "accuracy", "95%\ninterval", "chance", "tokens/\nmessage", "per correct\nmessage"
+    made = table(*headers, "legibility", left=(0, 1))
     bars = []
     for series, (name, run) in enumerate(runs.items()):
-        label = name + " (mock)" * run.mock
         for arm_name, arm in run.arms.items():
             cost = arm.cost if arm.accuracy.value else None
+            unit = " tokens" if cost and cost.unit == "tokens" else ""
             made.add_row(
-                inert(label),
+                inert(f"{name} (mock)" if run.mock else name),
                 arm_name,
                 percent(arm.accuracy.value),
                 span(arm.accuracy),
                 percent(arm.chance),
-                "~" * (arm.message.tokens_from == "estimate") + number(arm.message.tokens, 1, "-"),
-                amount(cost.without_caching.per_correct_message, cost.unit) + " tokens" * (cost.unit == "tokens")
-                if cost
-                else "-",
+                ("~" if arm.message.tokens_from == "estimate" else "") + number(arm.message.tokens, 1, "-"),
+                amount(cost.without_caching.per_correct_message, cost.unit) + unit if cost else "-",
                 number(arm.legibility.value if arm.legibility else None, 2, "-"),
             )
-            bars.append(Bar(f"{'mock ' * run.mock}{arm_name}, {name}", series, *dict(arm.accuracy).values()))
+            label = f"mock {arm_name}, {name}" if run.mock else f"{arm_name}, {name}"
+            bars.append(Bar(label, series, arm.accuracy.value, arm.accuracy.low, arm.accuracy.high))
     yield Heading("Exams")
     yield Figure("accuracy", "Exam accuracy", ladder(bars, "accuracy"))
     yield made
@@ -62,31 +52,22 @@ def _comparisons(runs: Mapping[str, Summary]) -> Iterator[Block]:
 
 
 def _trainings(runs: Mapping[str, TrainingSummary]) -> Iterator[Block]:
-    names = {"accuracy": "practised", "heldout_accuracy": "held out", "topsim": "topsim"}
     yield Heading("Training")
-    made = table("run", "task", "seeds", *names.values(), left=(0, 1))
-    for figure, label in names.items():
-        found = {name: spread for name, run in runs.items() if (spread := getattr(run.overall, figure))}
-        bars = [
-            Bar(name, list(runs).index(name), s.value, *((s.value, s.value) if s.low is None else (s.low, s.high)))
-            for name, s in found.items()
-        ]
-        if bars:
-            yield Figure(figure, f"Mean of seeds, with 95% intervals: {label}", ladder(bars, label))
-    over_time = {name: by_generation(run.runs, "topsim") for name, run in runs.items()}
-    if lines := {
-        name: [Point(n, s.value, s.low, s.high) for n, s in one.items()] for name, one in over_time.items() if one
-    }:
-        yield Figure(
-            "generations",
-            "topsim by generation",
-            plot(lines, "generation", "topsim", y_range=(0, 1), colours=list(runs)),
-        )
-    for name, run in runs.items():
-        spreads = (getattr(run.overall, figure) for figure in names)
-        cells = (
-            "-" if not s else f"{s.value:.2f}" + ("" if s.low is None else f" ({s.low:.2f} to {s.high:.2f})")
-            for s in spreads
-        )
-        made.add_row(inert(name), inert(run.task.name), str(len(run.runs)), *cells)
+    bars: dict[str, list[Bar]] = {figure: [] for figure in HEADLINE_FIGURES}
+    made = table("run", "task", "seeds", *HEADLINE_FIGURES.values(), left=(0, 1))
+    for series, (name, run) in enumerate(runs.items()):
+        cells = dict.fromkeys(HEADLINE_FIGURES, "-")
+        for figure in HEADLINE_FIGURES:
+            if s := getattr(run.overall, figure):
+                cells[figure] = f"{s.value:.2f}" if s.low is None else f"{s.value:.2f} ({s.low:.2f} to {s.high:.2f})"
+                low, high = (s.value, s.value) if s.low is None else (s.low, s.high)
+                bars[figure].append(Bar(name, series, s.value, low, high))
+        made.add_row(inert(name), inert(run.task.name), str(len(run.runs)), *cells.values())
+    for figure, label in HEADLINE_FIGURES.items():
+        if bars[figure]:
+            yield Figure(figure, f"Mean of seeds, with 95% intervals: {label}", ladder(bars[figure], label))
+    lines = {name: by_generation(run.runs, "topsim") for name, run in runs.items()}
+    if any(lines.values()):
+        drawn = plot(lines, "generation", "topsim", y_range=(0, 1), colours=list(runs))
+        yield Figure("generations", "topsim by generation", drawn)
     yield made

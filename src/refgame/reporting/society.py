@@ -1,10 +1,10 @@
 """Populations, generations and private notebooks, as blocks."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from refgame.core.results.summary import GenerationSummary, Learning, PopulationSummary
 from refgame.formats.figures import number, percent, span
-from refgame.reporting.blocks import Block, Figure, Heading, Line, table
+from refgame.reporting.blocks import Block, Figure, Grid, Heading, Line, table
 from refgame.reporting.charts import Point, plot
 from refgame.reporting.text import inert
 
@@ -16,6 +16,15 @@ def notebooks(name: str, learning: Learning, *, whole: bool) -> Iterator[Block]:
     for one in learning.notebooks[: _NOTEBOOKS_SHOWN if whole else 2]:
         yield Heading(f"Final notebook of {name} (pair {one.pair}, {one.role} {one.agent})")
         yield from (Line(inert(line, 500), "code", 1) for line in (one.text or "(empty)").split("\n") if line.strip())
+
+
+def cross_play_table(rows: Sequence[Sequence[float]], cell: Callable[[float], str], models: Sequence[str] = ()) -> Grid:
+    """The accuracy of each sender with each receiver. Senders' models are named where they differ."""
+    made = table("sender \\ receiver", *map(str, range(min(len(rows), _AGENTS_SHOWN))))
+    for sender, row in enumerate(rows[:_AGENTS_SHOWN]):
+        label = f"{sender} ({models[sender]})" if len(set(models)) > 1 else str(sender)
+        made.add_row(inert(label), *map(cell, row[:_AGENTS_SHOWN]))
+    return made
 
 
 def population(name: str, found: PopulationSummary) -> Iterator[Block]:
@@ -31,16 +40,11 @@ def population(name: str, found: PopulationSummary) -> Iterator[Block]:
     joined["veterans"] = [Point(one.round, found.accuracy.value) for one in found.newcomers]
     yield Figure(f"{name}-convergence", "Convergence", plot(played, "round", "share", y_range=(0, 1), x_from=1))
     yield Figure(f"{name}-newcomer", "Newcomers", plot(joined, "round", "accuracy", y_range=(0, 1), x_from=1))
-    mixed, rows = len(set(found.models)) > 1, found.cross_play[:_AGENTS_SHOWN]
-    made = table("sender \\ receiver", *map(str, range(len(rows))))
-    for sender, row in enumerate(rows):
-        made.add_row(inert(f"{sender}{f' ({found.models[sender]})' * mixed}"), *map(percent, row[:_AGENTS_SHOWN]))
-    yield made
-    first = found.rounds[0]
+    yield cross_play_table(found.cross_play, percent, found.models)
     yield (
         f"Cross-play on held-out items scores {percent(found.accuracy.value)} ({span(found.accuracy)}). "
         f"Two senders write the same for {percent(found.agreement)} of them, "
-        f"against {percent(first.agreement)} of items in round 1."
+        f"against {percent(found.rounds[0].agreement)} of items in round 1."
     )
     made = table("newcomer's round", "as sender", "as receiver")
     for one in found.newcomers:
@@ -48,10 +52,8 @@ def population(name: str, found: PopulationSummary) -> Iterator[Block]:
     yield made
     if found.above_chance:
         reached = {"sender": found.sender_caught_up, "receiver": found.receiver_caught_up}
-        yield " ".join(
-            f"A new {role} {f'catches up in round {at}' if at else 'does not catch up'}."
-            for role, at in reached.items()
-        )
+        when = {role: f"catches up in round {at}" if at else "does not catch up" for role, at in reached.items()}
+        yield f"A new sender {when['sender']}. A new receiver {when['receiver']}."
     else:
         yield "Catching up is not judged, as these trials cannot tell the population itself from chance."
 
@@ -59,22 +61,15 @@ def population(name: str, found: PopulationSummary) -> Iterator[Block]:
 def generations(name: str, found: Sequence[GenerationSummary]) -> Iterator[Block]:
     yield Heading(f"{name} by generation")
     lines = {
-        "accuracy": [Point(g.generation, *dict(g.accuracy).values()) for g in found],
+        "accuracy": [Point.of(g.generation, g.accuracy) for g in found],
         "outsider": [Point(g.generation, g.outsider_accuracy.value) for g in found],
         "topsim": [Point(g.generation, g.topsim) for g in found if g.topsim is not None],
         "ambiguous": [Point(g.generation, g.ambiguity) for g in found if g.ambiguity is not None],
     }
-    drawn = plot(
-        {label: line for label, line in lines.items() if line},
-        "generation",
-        "share, or topsim",
-        y_range=(0, 1),
-        x_from=1,
-    )
+    drawn = plot(lines, "generation", "share, or topsim", y_range=(0, 1), x_from=1)
     yield Figure(f"{name}-generations", "By generation", drawn)
-    made = table(
-        "generation", "accuracy", "95%\ninterval", "outsider", "legibility", "topsim", "ambiguous", "chars/\nmessage"
-    )
+    headers = "generation", "accuracy", "95%\ninterval", "outsider", "legibility", "topsim", "ambiguous"
+    made = table(*headers, "chars/\nmessage")
     for one in found:
         made.add_row(
             str(one.generation),

@@ -27,4 +27,4 @@ def structure_tables(
         yield f"With this many distinct rows, topsim is estimated from a sample of {sampled:,} pairs."
     reasons = dict.fromkeys(reason for _, row in rows for reason in row.undefined.items())
     yield from (f"{figure} is undefined where {reason}." for figure, reason in reasons)
-    yield from map(inert, notes)
+    yield from notes

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from refgame.core.results.sweep import FrontierPoint, SweepSummary
@@ -27,10 +27,8 @@ def tidy_rows(sweep: SweepSummary) -> list[dict[str, Any]]:
             settings = flattened(cell.settings, "set.")
             for name, arm in run.arms.items():
                 judged = run.verdict.arms.get(name)
-                figures = flattened(arm.model_dump(exclude={"field_accuracy"}))
-                rows.append(
-                    {**about, "mock": run.mock, **settings, "arm": name, "verdict": judged and judged.status, **figures}
-                )
+                row = {**about, "mock": run.mock, **settings, "arm": name, "verdict": judged and judged.status}
+                rows.append(row | flattened(arm.model_dump(exclude={"field_accuracy"})))
     return rows
 
 
@@ -38,13 +36,10 @@ def sweep_view(sweep: SweepSummary, *, whole: bool = False) -> Iterator[Block]:
     if any(cell.summary and cell.summary.mock for cell in sweep.cells):
         yield Line(MOCK_LABEL, "warning")
     counts = Counter[str](cell.status for cell in sweep.cells)
-    paid = f" and {amount(sweep.spent.dollars, 'USD')}" * bool(sweep.spent.dollars)
+    paid = f" and {amount(sweep.spent.dollars, 'USD')}" if sweep.spent.dollars else ""
     words = {"done": "played", "skipped": "finished before", "failed": "failed", "stopped": "stopped"}
-    yield Line(
-        f"{len(sweep.cells)} cells: {', '.join(f'{counts[s]} {word}' for s, word in words.items() if counts[s])}. "
-        f"They took {sweep.spent.tokens:,} tokens{paid}.",
-        "verdict",
-    )
+    statuses = ", ".join(f"{counts[status]} {word}" for status, word in words.items() if counts[status])
+    yield Line(f"{len(sweep.cells)} cells: {statuses}. They took {sweep.spent.tokens:,} tokens{paid}.", "verdict")
     for cell in (cell for cell in sweep.cells if cell.problem):
         yield Line(inert(f"{cell.name} {cell.status}: {cell.problem}", 600), "bad")
     for setting in dict.fromkeys(point.setting for point in sweep.frontier):
@@ -61,9 +56,8 @@ def sweep_view(sweep: SweepSummary, *, whole: bool = False) -> Iterator[Block]:
             for name, arm in cell.summary.arms.items():
                 yield from society.population(f"{cell.name} {name}", arm.population) if arm.population else ()
                 yield from society.generations(f"{cell.name} {name}", arm.generations) if arm.generations else ()
-                yield from [f"The baseline {name} scores {percent(arm.accuracy.value)} ({span(arm.accuracy)})."] * bool(
-                    arm.training
-                )
+                if arm.training:
+                    yield f"The baseline {name} scores {percent(arm.accuracy.value)} ({span(arm.accuracy)})."
 
 
 def _frontier(setting: str, points: Sequence[FrontierPoint]) -> Iterator[Block]:
@@ -81,7 +75,7 @@ def _frontier(setting: str, points: Sequence[FrontierPoint]) -> Iterator[Block]:
             amount(point.cost, point.unit),
             percent(point.outsider.value) if point.outsider else "-",
             number(point.legibility, 2, "-"),
-            "yes" * point.on_frontier,
+            "yes" if point.on_frontier else "",
         )
     yield made
 
@@ -89,24 +83,19 @@ def _frontier(setting: str, points: Sequence[FrontierPoint]) -> Iterator[Block]:
 def _figures(stem: str, points: Sequence[FrontierPoint]) -> Iterator[Figure]:
     arms, cost = list(dict.fromkeys(point.arm for point in points)), f"{points[0].unit} per correct message"
     budgets = sorted({point.budget for point in points if point.budget})
-    heights: dict[tuple[str, str], Callable[[FrontierPoint], Any]] = {
-        ("accuracy", "accuracy"): lambda point: tuple(dict(point.accuracy).values()),
-        ("cost", cost): lambda point: point.cost and (point.cost,),
-        ("outsider", "an outsider's accuracy"): lambda point: point.outsider and tuple(dict(point.outsider).values()),
-    }
-    # Only an arm with several budgets has several points.
-    for (name, label), height in heights.items() if len(points) > len(arms) else ():
+    points = sorted(points, key=lambda point: point.budget or 0)
+    labels = {"accuracy": "accuracy", "cost": cost, "outsider": "an outsider's accuracy"}
+    for name, label in labels.items() if len(points) > len(arms) else ():  # unless each arm has just one budget
         lines: dict[str, list[Point]] = {}
-        for point in sorted((point for point in points if height(point)), key=lambda point: point.budget or 0):
-            level = [Point(budget, height(point)[0]) for budget in (budgets[0], budgets[-1])]  # a designed arm has none
-            lines.setdefault(point.arm, []).extend([Point(point.budget, *height(point))] if point.budget else level)
+        for point in points:
+            if figure := getattr(point, name):
+                at = Point(point.budget or 0, figure) if name == "cost" else Point.of(point.budget or 0, figure)
+                level = [Point(budget, at.y) for budget in (budgets[0], budgets[-1])]  # for an arm with no budget
+                lines.setdefault(point.arm, []).extend([at] if point.budget else level)
         if lines:
-            drawn = plot(lines, "budget in characters", label, y_range=None if label == cost else (0, 1), colours=arms)
+            drawn = plot(lines, "budget in characters", label, y_range=None if name == "cost" else (0, 1), colours=arms)
             yield Figure(f"{stem}-{name}", f"As the budget tightens: {label}", drawn)
-    dots: dict[str, list[Point]] = {}
-    for point in sorted((point for point in points if point.cost), key=lambda point: point.budget or 0):
-        dots.setdefault(point.arm, []).append(Point(point.cost or 0, *dict(point.accuracy).values()))
-    if dots:
-        yield Figure(
-            f"{stem}-frontier", "Accuracy against cost", plot(dots, cost, "accuracy", y_range=(0, 1), colours=arms)
-        )
+    dots = {p.arm: [Point.of(q.cost, q.accuracy) for q in points if q.arm == p.arm and q.cost] for p in points}
+    if any(dots.values()):
+        drawn = plot(dots, cost, "accuracy", y_range=(0, 1), colours=arms)
+        yield Figure(f"{stem}-frontier", "Accuracy against cost", drawn)

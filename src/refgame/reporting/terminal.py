@@ -33,8 +33,10 @@ def show(blocks: Iterable[Block], **paths: object) -> None:
                 out.print()
             out.print(_drawn(block))
             after_grid = isinstance(block, Grid)
-    for index, (name, path) in enumerate(paths.items()):
-        out.print("\n" * (index == 0) + inert(f"{name.replace('_', ' ').capitalize()}: {path}"), soft_wrap=True)
+    if paths:
+        out.print()
+    for name, path in paths.items():
+        out.print(inert(f"{name.replace('_', ' ').capitalize()}: {path}"), soft_wrap=True)
 
 
 def _drawn(block: str | Heading | Line | Grid) -> RenderableType:

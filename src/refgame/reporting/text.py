@@ -3,6 +3,7 @@
 import unicodedata
 
 _UNSHOWN = {"Cc", "Cf", "Cs", "Zl", "Zp"}
+_NOT_XML = "\ufffe\uffff"
 
 
 def inert(text: str, limit: int | None = None) -> str:
@@ -11,9 +12,14 @@ def inert(text: str, limit: int | None = None) -> str:
         text = text[: limit - 1] + "…"
     if text.isprintable():
         return text
-    return "".join(ascii(c)[1:-1] if unicodedata.category(c) in _UNSHOWN else c for c in text)
+    return "".join(ascii(c)[1:-1] if unicodedata.category(c) in _UNSHOWN or c in _NOT_XML else c for c in text)
 
 
 def visible(text: str) -> str:
-    """The same, with line breaks kept."""
+    """Like `inert`, with line breaks kept."""
     return "\n".join(map(inert, text.split("\n")))
+
+
+def unwrapped(cell: str) -> str:
+    """A table's cell without the line breaks that fit it to a terminal."""
+    return cell.replace("/\n", "/").replace("\n", " ")
