@@ -36,8 +36,29 @@ def same_trials(one, other):
 def processes():
     """Forked from one that has done the imports, so that twenty starts take no time."""
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["refgame.api.resume", "refgame.api.compare"])
+    context.set_forkserver_preload(
+        ["pytest", "httpcore2", "anyio._backends._asyncio", "refgame.api.resume", "refgame.api.compare"]
+    )
     return context
+
+
+@pytest.fixture
+def clean(server, first_clean_run):
+    """A run with no faults, and the requests that it made. It is played once for all tests."""
+    if not first_clean_run:
+        result = server.compare(out=Path("clean").resolve(), **OPTIONS)
+        first_clean_run += [result, requests_to(server)]
+        server.calls.clear()
+    return first_clean_run
+
+
+@pytest.fixture(scope="module")
+def first_clean_run():
+    return []
+
+
+def requests_to(server):
+    return Counter(call.text + str(call.body.get("seed")) for call in server.calls)
 
 
 def test_three_calls_in_ten_failing_in_every_way(server):
@@ -61,10 +82,8 @@ def test_three_calls_in_ten_failing_in_every_way(server):
     assert 1 - faults[None] / faults.total() == pytest.approx(0.3, abs=0.05)
 
 
-def test_kill_9_at_twenty_random_moments(server, processes):
-    clean = server.compare(**OPTIONS)
-    needed = Counter(call.text + str(call.body.get("seed")) for call in server.calls)
-    server.calls.clear()
+def test_kill_9_at_twenty_random_moments(server, processes, clean):
+    clean, needed = clean
     server.script = lambda call: httpx.Response(402) if len(server.calls) > 1 else None
     with pytest.raises(refgame.RunStoppedError):
         server.compare(out="run", **OPTIONS | {"concurrency": 1})
@@ -83,16 +102,15 @@ def test_kill_9_at_twenty_random_moments(server, processes):
         while arrived.acquire(timeout=0.02):
             pass
     assert same_trials(refgame.resume("run").folder, clean.folder)
-    made = Counter(call.text + str(call.body.get("seed")) for call in server.calls)
+    made = requests_to(server)
     assert not needed - made
     assert 0 < (made - needed).total() <= 20 * 4  # at most the calls in flight
     assert len(sorted_lines("run", "calls.jsonl")) == len(sorted_lines(clean.folder, "calls.jsonl"))
 
 
 @pytest.mark.parametrize("room", [150_000, 333_333])
-def test_a_disk_that_fills_up_in_the_middle_of_a_line(server, room):
-    clean = server.compare(**OPTIONS)
-    server.calls.clear()
+def test_a_disk_that_fills_up_in_the_middle_of_a_line(server, clean, room):
+    clean, _ = clean
     before = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (room, before[1]))  # the system itself cuts the write short
     try:

@@ -15,10 +15,10 @@ from refgame.models.local import weights
 from refgame.models.local.convert import convert, pair_rotary_rows
 from refgame.models.local.engine import embedded_engine
 
-WIDTH, VOCABULARY = 64, 49152
+WIDTH, VOCABULARY = 64, 320
 CONFIG = {
     "model_type": "llama",
-    "vocab_size": VOCABULARY,
+    "vocab_size": 49152,  # it names the family; the tokens themselves are fewer
     "max_position_embeddings": 8192,
     "hidden_size": WIDTH,
     "intermediate_size": WIDTH,

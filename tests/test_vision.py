@@ -3,6 +3,7 @@
 import base64
 import io
 import json
+from functools import cache
 from pathlib import Path
 
 import httpx
@@ -23,15 +24,21 @@ RADII = {"tiny": 0.22, "small": 0.29, "medium": 0.36, "large": 0.43}
 
 def pictures(call):
     parts = call.body["messages"][-1]["content"]
-    urls = [part["image_url"]["url"] for part in parts if isinstance(part, dict) and part["type"] == "image_url"]
-    return [Image.open(io.BytesIO(base64.b64decode(url.partition(";base64,")[2]))) for url in urls]
+    return [part["image_url"]["url"] for part in parts if isinstance(part, dict) and part["type"] == "image_url"]
 
 
-def look(picture):
+def decoded(url):
+    return Image.open(io.BytesIO(base64.b64decode(url.partition(";base64,")[2])))
+
+
+@cache
+def look(url):
+    picture = decoded(url)
     pixels = np.asarray(picture.convert("RGB"), float)
     inked = pixels[np.abs(pixels - 255).sum(axis=2) > 120]
     radius = (len(inked) / np.pi) ** 0.5 / picture.width
-    colour = min(COLOURS, key=lambda name: np.abs(np.median(inked, axis=0) - COLOURS[name]).sum())
+    median = np.median(inked, axis=0)
+    colour = min(COLOURS, key=lambda name: np.abs(median - COLOURS[name]).sum())
     return {"size": min(RADII, key=lambda name: abs(RADII[name] + 0.015 - radius)), "colour": colour}
 
 
@@ -83,7 +90,7 @@ def test_no_file_name_or_label_leaks_from_a_folder(vision, options):
     result = vision.compare(photos(), protocols="shorthand", probes="outsider", budget=5, **options)
     assert result.summary.arms["shorthand"].accuracy.value == 1
     assert not any(word in call.text for call in vision.calls for word in ("secret", "label", "photos", "⟦"))
-    assert not any("secret" in str(picture.info) for call in vision.calls for picture in pictures(call))
+    assert not any("secret" in str(decoded(url).info) for call in vision.calls for url in pictures(call))
     exam, practice = (trials_of(result, phase=phase) for phase in ("exam", "practice"))
     assert not {one for trial in exam for one in trial["pictures"]} & {
         one for trial in practice for one in trial["pictures"]
