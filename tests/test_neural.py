@@ -32,8 +32,10 @@ def test_the_networks_are_a_plain_gru_however_work_is_shared():
         NeuralSettings(**neural_defaults(task) | {"answer": "rebuild", "length": 4, "end_symbol": True}), World(task)
     )
     rng = np.random.default_rng(0)
-    flat = [plan.fresh(rng) + rng.normal(0, 0.1, plan.fresh(rng).shape).astype(np.float32) for plan in players.plans]
-    sender, receiver = (plan.unpack(weights) for plan, weights in zip(players.plans, flat, strict=True))
+    flat = [
+        layout.fresh(rng) + rng.normal(0, 0.1, layout.fresh(rng).shape).astype(np.float32) for layout in players.layouts
+    ]
+    sender, receiver = (layout.unpack(weights) for layout, weights in zip(players.layouts, flat, strict=True))
 
     def layer(w, name, x):
         return w[name] @ x + w[f"{name}_bias"]

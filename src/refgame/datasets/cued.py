@@ -1,10 +1,11 @@
 """A task whose sender sees a text or a picture, while the other fields are the answer key."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from refgame.core.errors import InputError
 from refgame.core.payloads import Cue, FieldSpec, Item, Task
+from refgame.datasets.from_table import Note
 from refgame.datasets.split import distinct, split
 from refgame.formats.rendering import folded
 
@@ -20,15 +21,9 @@ def input_field(fields: Sequence[FieldSpec], name: str, source: object) -> str:
 
 
 def cued_task(
-    name: str,
-    fields: Sequence[FieldSpec],
-    rows: Sequence[Item],
-    cue: str,
-    share: float,
-    seed: int,
-    note: Callable[[str], None],
+    name: str, fields: Sequence[FieldSpec], rows: Sequence[Item], cue: str, share: float, seed: int, note: Note
 ) -> Task:
-    """What is held out is the field `cue`: answers such as a category come up on both sides, as they do in use."""
+    """The sender sees the field `cue`. Only its values are held out: an answer may be in both practice and exam."""
     keys = [field for field in fields if field.name != cue]
     usable = [row for row in rows if cue in row and len(row) > 1]
     if len(usable) < len(rows):

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageChops, ImageColor, ImageDraw
 
-from refgame.core.payloads import Item
+from refgame.core.errors import InputError
+from refgame.core.payloads import Item, Task
 
 Outline = list[tuple[float, float]]
 
@@ -57,13 +58,18 @@ _OUTLINES = {
     "hexagon": _ring(6),
 }
 
-DRAWABLE = {
+_DRAWABLE = {
     "size": tuple(_RADII),
     "colour": tuple(_COLOURS),
     "shape": tuple(_OUTLINES),
     "pattern": ("solid", "striped", "dotted", "checked", "hollow"),
 }
 _PLAIN = {"size": "large", "colour": "black", "shape": "circle", "pattern": "solid"}
+
+
+def check_drawable(task: Task) -> None:
+    if not all(field.values and set(field.values) <= set(_DRAWABLE.get(field.name, ())) for field in task.fields):
+        raise InputError(f"{task.name} has no pictures; use `shapes`, or give --task a folder of images.")
 
 
 @cache

@@ -1,7 +1,7 @@
 """A task from a file of fixed trials, each with a `target` and its `distractors`."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ from refgame.core.errors import InputError
 from refgame.core.numbering import numbered
 from refgame.core.payloads import Cue, Item, Task
 from refgame.core.seeds import stream
-from refgame.datasets.from_table import near_duplicates, table_items
+from refgame.datasets.from_table import Note, table_items
 from refgame.datasets.split import SMALLEST_SIDE
 from refgame.formats.rendering import folded
 from refgame.formats.tables.table import Table, records_table
@@ -29,9 +29,7 @@ def has_fixed_trials(table: Table) -> bool:
     return "target" in names and any(map(_DISTRACTOR.fullmatch, names))
 
 
-def fixed_task(
-    table: Table, wanted: Sequence[str] | None, share: float, seed: int, note: Callable[[str], None]
-) -> Task:
+def fixed_task(table: Table, wanted: Sequence[str] | None, share: float, seed: int, note: Note) -> Task:
     target = table.column("target")
     others = [name for name in table.columns if _DISTRACTOR.fullmatch(folded(name))]
     if unused := [name for name in table.columns if name != target and name not in others]:
@@ -47,9 +45,7 @@ def fixed_task(
             )
         records += [(line, one if isinstance(one, dict) else {"item": one}) for one in candidates]
         sizes.append(len(candidates))
-    fields, items = table_items(records_table(table.path, records, []), wanted, all_closed=False)
-    for text in (*table.notes, *near_duplicates(fields)):
-        note(text)
+    fields, items = table_items(records_table(table.path, records, table.notes), wanted, note)
     found, rest = {}, iter(items)
     for line, size in zip(table.lines, sizes, strict=True):
         first, *distractors = (next(rest) for _ in range(size))
@@ -82,9 +78,7 @@ def _key(item: Item) -> tuple[tuple[str, str], ...]:
     return tuple(item.items())
 
 
-def _split(
-    trials: list[Trial], share: float, seed: int, note: Callable[[str], None]
-) -> tuple[list[Trial], list[Trial]]:
+def _split(trials: list[Trial], share: float, seed: int, note: Note) -> tuple[list[Trial], list[Trial]]:
     """Trials that share a candidate stay together."""
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components

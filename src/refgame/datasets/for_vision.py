@@ -1,7 +1,7 @@
 """Tasks for vision models. Each picture is encoded afresh, so that no name or metadata goes with it."""
 
 import io
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -13,10 +13,9 @@ from refgame.core.errors import InputError
 from refgame.core.payloads import Cue, FieldSpec, Task
 from refgame.core.seeds import stream
 from refgame.datasets.cued import cued_task
-from refgame.datasets.drawing import draw
-from refgame.datasets.from_table import table_items
+from refgame.datasets.drawing import check_drawable, draw
+from refgame.datasets.from_table import Note, silent, table_items
 from refgame.datasets.images import read_image_folder, read_picture
-from refgame.datasets.pictures import check_drawable
 from refgame.formats.files import cores
 from refgame.formats.marks import mark, picture_name
 
@@ -41,14 +40,14 @@ def drawn_task(task: Task, seed: int) -> tuple[Task, dict[str, bytes]]:
 
 
 def folder_task(
-    folder: Path, wanted: Sequence[str] | None, share: float, seed: int, note: Callable[[str], None]
+    folder: Path, wanted: Sequence[str] | None, share: float, seed: int, note: Note
 ) -> tuple[Task, dict[str, bytes]]:
     table, paths = read_image_folder(folder)
     if len(paths) > MAX_PHOTOS:
         raise InputError(f"{folder} has over {MAX_PHOTOS:,} pictures; use a sample of them.")
     for text in table.notes:
         note(text)
-    fields, rows = table_items(table, wanted, all_closed=True)
+    fields, rows = table_items(table, wanted, silent, all_closed=True)
     with ThreadPoolExecutor(cores()) as threads:
         photos = list(threads.map(lambda path: _encoded(read_picture(path, PHOTO_SIDE), "JPEG"), paths))
     rows = [row | {_PICTURE: mark(picture_name(photo))} for row, photo in zip(rows, photos, strict=True)]

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
 from typing import Any
 
@@ -21,11 +21,20 @@ _RARE_SHARE = 0.5
 _FEWEST_RARE = 4
 _PROSE_WORDS = 3
 
+Note = Callable[[str], None]
+"""Tells the user what was passed over, or looks like a mistake."""
 Path = tuple[str, ...]
+"""The keys that lead to a nested value."""
 
 
-def table_items(table: Table, wanted: Sequence[str] | None, *, all_closed: bool) -> tuple[list[FieldSpec], list[Item]]:
-    """The fields, and each row's item. A column that is empty throughout is no field."""
+def silent(text: str) -> None:
+    """The `Note` that tells no one."""
+
+
+def table_items(
+    table: Table, wanted: Sequence[str] | None, note: Note, *, all_closed: bool = False
+) -> tuple[list[FieldSpec], list[Item]]:
+    """The fields, and each row's item. A closed field lists its values; a column that is empty is no field."""
     for line, row in zip(table.lines, table.rows, strict=True):
         if table.typed and _is_too_deep(row, MAX_DEPTH):
             raise InputError(f"{table.path}, line {line} is nested over {MAX_DEPTH} deep; flatten it.")
@@ -50,6 +59,8 @@ def table_items(table: Table, wanted: Sequence[str] | None, *, all_closed: bool)
         if kinds[name] == "list":
             more["entries"] = _schema_of([entry for cell in columns[name] for entry in cell])
         fields.append(_field(name, kinds[name], items, all_closed).model_copy(update=more))
+    for text in (*table.notes, *_near_duplicates(fields)):
+        note(text)
     return fields, rows
 
 
@@ -102,8 +113,8 @@ def _composed(cell: Any) -> str:
     return unicodedata.normalize("NFC", str(cell) if isinstance(cell, str) else leaf_text(cell))
 
 
-def near_duplicates(fields: Sequence[FieldSpec]) -> Iterator[str]:
-    """Values are kept exactly, since `mB` is not `MB`, but a slip of the pen is worth a word."""
+def _near_duplicates(fields: Sequence[FieldSpec]) -> Iterator[str]:
+    """Values are kept exactly, since `mB` is not `MB`, but the user is told of likely typos."""
     for field in fields:
         spellings: dict[str, str] = {}
         for value in field.values:

@@ -14,16 +14,8 @@ from refgame.formats.tables.table import Table, read_table
 MAX_PICTURES = 200_000
 MAX_PIXELS = 80_000_000
 
-_FORMATS = {
-    ".png": "PNG",
-    ".jpg": "JPEG",
-    ".jpeg": "JPEG",
-    ".webp": "WEBP",
-    ".bmp": "BMP",
-    ".gif": "GIF",
-    ".tif": "TIFF",
-    ".tiff": "TIFF",
-}
+_FORMATS = ("BMP", "GIF", "JPEG", "PNG", "TIFF", "WEBP")
+_SUFFIXES = {".bmp", ".gif", ".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp"}
 _SPLITS = ("train", "training", "test", "testing", "val", "valid", "validation", "dev")
 _TABLES = (".csv", ".tsv", ".jsonl")
 
@@ -56,22 +48,21 @@ def _labelled(folder: Path) -> tuple[Table, list[Path]]:
     if all(sub.name.lower() in _SPLITS for sub in labels):  # we make our own split
         labels = [sub for part in labels for sub in _visible(part) if sub.is_dir()]
     found = [(sub.name, path) for sub in labels for path in _files(sub)]
-    pictures = [(label, path) for label, path in found if path.suffix.lower() in _FORMATS]
+    pictures = [(label, path) for label, path in found if path.suffix.lower() in _SUFFIXES]
     if not pictures:
         raise InputError(
             f"Cannot read {folder} as a task: it has no pictures in subfolders; give each label a subfolder, "
             "or add a CSV with a column of file names."
         )
     skipped = len(found) - len(pictures) + sum(path.is_file() for path in _visible(folder))
-    notes = [f"{folder.name}: passed over {skipped} files that are not pictures in a label's subfolder."] * bool(
-        skipped
-    )
+    note = f"{folder.name}: passed over {skipped} files that are not pictures in a label's subfolder."
+    notes = [note] if skipped else []
     rows = [{"label": label} for label, _ in pictures]
     return Table(folder, ["label"], rows, list(range(1, len(rows) + 1)), True, notes), [path for _, path in pictures]
 
 
 def _described(folder: Path, table: Table) -> tuple[Table, list[Path]]:
-    named = [c for c in table.columns if any(Path(str(row.get(c))).suffix.lower() in _FORMATS for row in table.rows)]
+    named = [c for c in table.columns if any(Path(str(row.get(c))).suffix.lower() in _SUFFIXES for row in table.rows)]
     if len(named) != 1 or len(table.columns) < 2:
         raise InputError(f"{table.path} needs one column of file names such as cat.png, and at least one of fields.")
     paths = []
@@ -86,7 +77,7 @@ def _described(folder: Path, table: Table) -> tuple[Table, list[Path]]:
 def read_picture(path: Path, side: int) -> NDArray[np.uint8]:
     """RGB pixels: upright, whole, and padded to a square on white."""
     try:
-        with Image.open(path, formats=sorted(set(_FORMATS.values()))) as opened:
+        with Image.open(path, formats=_FORMATS) as opened:
             if opened.width * opened.height > MAX_PIXELS:
                 raise InputError(f"{path} has over {MAX_PIXELS:,} pixels; scale it down.")
             opened.draft("RGB", (2 * side, 2 * side))

@@ -1,6 +1,6 @@
-"""From what `--task` says to a task."""
+"""Loads the task that `--task` names: a ready-made one, a file, a folder of pictures, or Python records."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
@@ -13,7 +13,7 @@ from refgame.core.payloads import FieldSpec, Item, Task
 from refgame.core.pictures import Pictures
 from refgame.datasets.cued import cued_task, input_field
 from refgame.datasets.fixed import fixed_task, has_fixed_trials
-from refgame.datasets.from_table import near_duplicates, table_items
+from refgame.datasets.from_table import Note, silent, table_items
 from refgame.datasets.grid import Grid, attributes_grid
 from refgame.datasets.split import distinct, split
 from refgame.datasets.tool_calls import read_tool_calls
@@ -27,7 +27,6 @@ FILE_HELDOUT_SHARE = 0.5
 PICTURES_HELDOUT_SHARE = 0.25
 
 TaskSource: TypeAlias = str | PathLike[str] | Iterable[Mapping[str, Any]]
-Note: TypeAlias = Callable[[str], None]
 
 
 class Reading(Record):
@@ -43,11 +42,7 @@ class Reading(Record):
     sentence: str | None = None
 
 
-def _silent(text: str) -> None:
-    pass
-
-
-def load_task(source: TaskSource, *, candidates: int = 4, seed: int = 0, note: Note = _silent, **chosen: Any) -> Task:
+def load_task(source: TaskSource, *, candidates: int = 4, seed: int = 0, note: Note = silent, **chosen: Any) -> Task:
     """`chosen` are the settings of a `Reading`; what is None or empty takes its default."""
     chosen = {name: value for name, value in chosen.items() if value}
     if not isinstance(source, str | PathLike):
@@ -75,7 +70,7 @@ def is_folder(source: TaskSource) -> bool:
 
 
 def load_pictured_task(
-    name: str, *, fields: Sequence[str] | None = None, seed: int = 0, note: Note = _silent
+    name: str, *, fields: Sequence[str] | None = None, seed: int = 0, note: Note = silent
 ) -> tuple[Task, Pictures]:
     """A folder of images, or a task whose items can be drawn, for neural agents."""
     from refgame.datasets.images import read_image_folder  # these two import Pillow
@@ -86,7 +81,7 @@ def load_pictured_task(
         return task, drawn_pictures(task, seed)
     folder = Path(name).expanduser()
     table, paths = read_image_folder(folder)
-    specs, rows = _from_table(table, fields, note, all_closed=True)
+    specs, rows = table_items(table, fields, note, all_closed=True)
     task = _split_task(folder.resolve().name, specs, distinct(rows, specs), PICTURES_HELDOUT_SHARE, "rebuild", 0, seed)
     return task, folder_pictures(task, [(item, path) for item, path in zip(rows, paths, strict=True) if item], seed)
 
@@ -115,25 +110,16 @@ def _table_task(table: Table, name: str, reading: Reading, candidates: int, seed
             raise InputError(f"{name} holds fixed trials, whose sender sees the target; leave out --input.")
         task = fixed_task(table, reading.fields, share, seed, note)
     elif reading.input:
-        specs, rows = _from_table(table, reading.fields and [*reading.fields, reading.input], note, all_closed=False)
+        specs, rows = table_items(table, reading.fields and [*reading.fields, reading.input], note)
         task = cued_task(Path(name).name, specs, rows, input_field(specs, reading.input, name), share, seed, note)
     else:
-        specs, rows = _from_table(table, reading.fields, note, all_closed=False)
+        specs, rows = table_items(table, reading.fields, note)
         task = _split_task(name, specs, distinct(rows, specs), share, answer or "rebuild", candidates, seed)
     if reading.sentence is not None and any(f"{{{field}}}" not in reading.sentence for field in task.field_names):
         raise InputError(f"{name}: the `sentence` must name every field in braces.")
     return task.model_copy(
         update={"name": Path(name).name, "sentence": reading.sentence, "default_answer": answer or task.default_answer}
     )
-
-
-def _from_table(
-    table: Table, fields: Sequence[str] | None, note: Note, *, all_closed: bool
-) -> tuple[list[FieldSpec], list[Item]]:
-    specs, rows = table_items(table, fields, all_closed=all_closed)
-    for text in (*table.notes, *near_duplicates(specs)):
-        note(text)
-    return specs, rows
 
 
 def _split_task(

@@ -1,4 +1,4 @@
-"""Pictures for a task: drawn for `shapes`, or read from a user's folder."""
+"""The small pictures that neural agents see: drawn for `shapes`, or read from a user's folder."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -6,20 +6,14 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from refgame.core.errors import InputError
 from refgame.core.payloads import Item, Task
 from refgame.core.pictures import SIDE, Pictures
 from refgame.core.seeds import stream
-from refgame.datasets.drawing import DRAWABLE, draw
+from refgame.datasets.drawing import check_drawable, draw
 from refgame.datasets.images import read_picture
 
 _DRAWN_IN_ALL = 10_000
 _MOST_DRAWN_EACH = 64
-
-
-def check_drawable(task: Task) -> None:
-    if not all(field.values and set(field.values) <= set(DRAWABLE.get(field.name, ())) for field in task.fields):
-        raise InputError(f"{task.name} has no pictures; use `shapes`, or give --task a folder of images.")
 
 
 def drawn_pictures(task: Task, seed: int) -> Pictures:

@@ -1,4 +1,4 @@
-"""Who plays whom and when, under a population, generations and resets. All of it follows from the seed."""
+"""Who plays whom and when, in a population, over generations and between resets. All of it follows from the seed."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -43,7 +43,7 @@ def pairings(rng: np.random.Generator, population: int, rounds: int) -> tuple[In
 
 
 class Lesson(NamedTuple):
-    """What passes the bottleneck to one fresh sender and receiver."""
+    """The few items (the bottleneck) whose messages a new sender and receiver learn from the generation before."""
 
     teacher: int
     items: Ints

@@ -17,7 +17,7 @@ class PatternError(ValueError):
 
 
 class _Pattern:
-    """All searches draw on one allowance, so that many slow ones take little longer than one."""
+    """All searches share one allowance of time, so that many slow ones take little longer than one."""
 
     def __init__(self, text: str) -> None:
         try:

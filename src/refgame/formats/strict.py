@@ -6,7 +6,7 @@ from typing import Any
 _MOST_LEVELS = 10
 _MOST_ENUM_VALUES = 1000
 _UNSUPPORTED = {"allOf", "oneOf", "not", "if", "dependentRequired", "dependentSchemas", "patternProperties"}
-_TELLING = {"type", "enum", "const", "anyOf", "$ref"}
+_TYPING = {"type", "enum", "const", "anyOf", "$ref"}
 
 
 def strict_object(properties: dict[str, Any]) -> dict[str, Any]:
@@ -17,20 +17,16 @@ def strict_object(properties: dict[str, Any]) -> dict[str, Any]:
 def is_strict(schema: dict[str, Any]) -> bool:
     values = 0
     for node, level in _nodes(schema, 1):
-        if (
-            not isinstance(node, dict)
-            or level > _MOST_LEVELS
-            or _UNSUPPORTED & node.keys()
-            or not _TELLING & node.keys()
-        ):
+        if not isinstance(node, dict) or level > _MOST_LEVELS or _UNSUPPORTED & node.keys():
             return False
-        closed = node.get("additionalProperties") is False
-        if "object" in node.get("type", ()) and not (
-            closed and {*node.get("required", ())} == {*node.get("properties", ())}
-        ):
+        if not _TYPING & node.keys() or ("object" in node.get("type", ()) and not _is_closed(node)):
             return False
         values += len(node.get("enum", ()))
     return schema.get("type") == "object" and values <= _MOST_ENUM_VALUES
+
+
+def _is_closed(node: dict[str, Any]) -> bool:
+    return node.get("additionalProperties") is False and {*node.get("required", ())} == {*node.get("properties", ())}
 
 
 def _nodes(node: Any, level: int) -> Iterator[tuple[Any, int]]:

@@ -1,4 +1,4 @@
-"""The one async client, for any OpenAI-compatible endpoint."""
+"""Calls any OpenAI-compatible endpoint, retrying failures and leaving out the parameters that it rejects."""
 
 import asyncio
 import json
@@ -50,6 +50,8 @@ _ABOUT_BREAKPOINT = re.compile(r"prompt_cache|\bcontent\b")
 
 
 class Connection(NamedTuple):
+    """How to reach a model: at an endpoint, in the embedded engine, or in the mock."""
+
     base_url: str
     key: str | None
     http: Callable[[], httpx2.AsyncClient]
@@ -74,7 +76,7 @@ class ChatClient:
             max_retries=0,  # its own retries would multiply ours, unseen
             timeout=openai.Timeout(None, connect=10),
         )
-        self._options: openai.RequestOptions = {"headers": {} if connection.sdk_headers else self._no_ambient_headers()}
+        self._options: openai.RequestOptions = {"headers": {} if connection.sdk_headers else self._own_headers_only()}
         self._slots = Slots(concurrency)
         self._pace = pace
         self._progress = progress
@@ -91,22 +93,23 @@ class ChatClient:
     async def aclose(self) -> None:
         await self._http.aclose()
 
-    def _no_ambient_headers(self) -> dict[str, Any]:
+    def _own_headers_only(self) -> dict[str, Any]:
+        """Leaves out the headers that the SDK takes from OPENAI_* variables."""
         ordinary = ("accept", "content-type", "user-agent", "x-stainless-")
-        ambient = {name: openai.omit for name in self._sdk.default_headers if not name.lower().startswith(ordinary)}
-        return {**ambient, "Authorization": f"Bearer {self._key or 'none'}"}
+        extra = (name for name in self._sdk.default_headers if not name.lower().startswith(ordinary))
+        return {**dict.fromkeys(extra, openai.omit), "Authorization": f"Bearer {self._key or 'none'}"}
 
     async def complete(self, body: dict[str, Any], meter: Meter) -> Exchange:
         """Returns an answer from the model. A call that the network lost is retried, and then raises."""
         try:
-            return await self._negotiate(body, meter)
+            return await self._attempt(body, meter)
         except TransientError as error:
             first = [error]  # a retry loop costs as much as a quick call, so it is set up only now
 
         async def attempt() -> Exchange:
             if first:
                 raise first.pop()
-            return await self._negotiate(body, meter)
+            return await self._attempt(body, meter)
 
         retrying = tenacity.AsyncRetrying(
             retry=tenacity.retry_if_exception_type(TransientError),
@@ -119,11 +122,9 @@ class ChatClient:
             return await retrying(attempt)
         except TransientError as error:
             where = self.model.base_url or self.model.label
-            if error.unreachable:
-                raise EndpointError(
-                    f"Cannot reach {where} ({error}); start the server or correct the base URL."
-                ) from None
-            raise EndpointError(f"{where} failed {ATTEMPTS} times in a row ({error}); try later.") from None
+            dead = f"Cannot reach {where} ({error}); start the server or correct the base URL."
+            failing = f"{where} failed {ATTEMPTS} times in a row ({error}); try later."
+            raise EndpointError(dead if error.unreachable else failing) from None
 
     def remember(self, dropped: Iterable[str]) -> None:
         """What the server rejected in its first check, perhaps in an earlier process."""
@@ -138,7 +139,7 @@ class ChatClient:
         if self._reached or not error.unreachable:
             self._progress.retry(str(error), state.upcoming_sleep)
 
-    async def _negotiate(self, body: dict[str, Any], meter: Meter) -> Exchange:
+    async def _attempt(self, body: dict[str, Any], meter: Meter) -> Exchange:
         """Leaves out optional parameters, one at a time, until the server takes the request."""
         async with self._slots.taken() as slot:
             dropped = self._unsupported & body.keys()
@@ -175,6 +176,7 @@ class ChatClient:
                     return Exchange(raw, seconds, tuple(sorted(dropped)))
 
     def _learn(self, body: dict[str, Any], dropped: set[str], *, schema_named: bool) -> None:
+        """Notes what the server took and rejected, so that later calls need no second try."""
         self._accepted |= body.keys() - dropped
         # A parameter that has worked before was refused for its value, so later calls try it again with others.
         # Only the first check can show that a server takes no schema at all: any other is one arm's own.
@@ -188,7 +190,7 @@ class ChatClient:
     async def _send(self, body: dict[str, Any], meter: Meter) -> dict[str, Any]:
         meter.sent()
         try:
-            # The SDK's timeout is per read, so a dripping reply would outlive it.
+            # The SDK's timeout is per read, so a reply that arrives slowly would outlive it.
             async with asyncio.timeout(self.model.timeout):
                 # `post` skips the typed wrapper, which would cost more than all the rest of a trial.
                 response = await self._sdk.post(

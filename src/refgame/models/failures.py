@@ -26,6 +26,8 @@ _FILTER_WORDS = re.compile(
 
 
 class TransientError(Exception):
+    """A failure that is worth another attempt. `wait` is the seconds that the server asks for."""
+
     def __init__(
         self, reason: str, *, wait: float | None = None, unreachable: bool = False, throttled: bool = False
     ) -> None:

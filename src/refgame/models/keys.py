@@ -50,7 +50,7 @@ def _providers() -> dict[str, str]:
     return {one["api_key_env"]: one["base_url"] for one in profiles if "api_key_env" in one}
 
 
-def _is_its_own(variable: str, url: str) -> bool:
+def _belongs_to(variable: str, url: str) -> bool:
     if variable == OPENAI_KEY:
         return is_sdk_endpoint(url)
     if variable == AZURE_KEY:
@@ -60,6 +60,7 @@ def _is_its_own(variable: str, url: str) -> bool:
 
 
 def _pairing(model: ModelConfig) -> Path:
+    """The file whose existence says that the user has allowed this key to go to this host."""
     name = hashlib.sha256(f"{model.api_key_env} {_origin(model.base_url or '')}".encode()).hexdigest()
     return cache_folder() / "paired-endpoints" / name
 
@@ -67,7 +68,7 @@ def _pairing(model: ModelConfig) -> Path:
 def _needs_pairing(model: ModelConfig) -> bool:
     if not model.api_key_env or not os.environ.get(model.api_key_env):
         return False
-    return not _is_its_own(model.api_key_env, model.base_url or "")
+    return not _belongs_to(model.api_key_env, model.base_url or "")
 
 
 def pair_key_with_endpoint(model: ModelConfig) -> None:

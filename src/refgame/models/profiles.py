@@ -1,4 +1,4 @@
-"""From what `--model` says to a model's settings."""
+"""Turns `--model` and `--base-url` into a model's settings. A profile is a TOML file of an endpoint's settings."""
 
 import os
 from collections.abc import Iterable

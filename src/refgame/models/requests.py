@@ -80,7 +80,7 @@ def with_cache_breakpoint(body: dict[str, Any]) -> dict[str, Any]:
 
 
 def ignores_completion_limit(model: ModelConfig) -> bool:
-    """DeepSeek takes `max_completion_tokens` without a word, and follows only `max_tokens`."""
+    """DeepSeek takes `max_completion_tokens` with no error, but follows only `max_tokens`."""
     return model.kind == "endpoint" and "deepseek" in f"{model.base_url} {model.name}".lower()
 
 

@@ -37,11 +37,12 @@ def billed_usage(body: dict[str, Any], reply: Reply) -> Usage:
 
 
 def _at_worst(prompt: int, output: int) -> Usage:
+    """The dearest usage of this size: the whole prompt is written to the cache."""
     return Usage(prompt, output, cache_write_tokens=prompt)
 
 
 class Ledger(Protocol):
-    """Where an attempt stands from before it is sent until its reply is stored, or it is known to be free."""
+    """Keeps each attempt on disk from before it is sent until its reply is stored, or it is known to be free."""
 
     def add(self, attempt: Attempt) -> None: ...
 
@@ -96,7 +97,7 @@ def _repriced(charge: Charge, usage: Usage, models: Sequence[ModelConfig]) -> Ch
 
 
 class Spending:
-    """The room under the caps, which all calls in flight share."""
+    """Shares what is left under the caps among the calls in flight."""
 
     def __init__(self, config: RunConfig, history: History, ledger: Ledger) -> None:
         self.history, self.ledger = history, ledger
@@ -107,7 +108,7 @@ class Spending:
         self._in_flight = 0
         self._stopped: str | None = None
         """Once one call is refused all are, or a smaller one would go out only to be abandoned."""
-        self._landed = asyncio.Event()
+        self._released = asyncio.Event()
 
     async def hold(self, model: ModelConfig, prompt: int, output: int) -> Attempt:
         """Waits for calls in flight to leave room, and raises `CapError` once none is left to wait for."""
@@ -116,20 +117,22 @@ class Spending:
             largest = self.history.largest[model.name]
             usage = _at_worst(max(prompt, largest[0]), max(output, largest[1]))
             most = priced(usage, model.price)
-            if not self._limits.capped or not (passed := self._stopped or self._cap_passed_by(self._room(model, most))):
+            if not self._limits.capped or not (
+                passed := self._stopped or self._cap_passed_by(self._needed(model, most))
+            ):
                 self._held, self._in_flight = self._held.plus(most), self._in_flight + 1
                 return Attempt(*most, usage.output_tokens, model.name)
             if not self._in_flight:
                 self._stopped = passed
                 raise CapError(passed)
-            self._landed.clear()
-            await self._landed.wait()
+            self._released.clear()
+            await self._released.wait()
 
     def release(self, attempt: Attempt) -> None:
         self._held, self._in_flight = self._held.plus(attempt.charge, -1), self._in_flight - 1
-        self._landed.set()
+        self._released.set()
 
-    def _room(self, model: ModelConfig, most: Charge) -> Charge:
+    def _needed(self, model: ModelConfig, most: Charge) -> Charge:
         """Until a server has answered, calls overlap only as far as they could if it ignored their token limit."""
         room = self._held.plus(most)
         if self._in_flight and model.kind == "endpoint" and model.name not in self.answering:
@@ -180,7 +183,7 @@ class Meter:
         history.saw(self._model, usage)
         if key.phase != CHECK:
             self._spending.answering.add(self._model.name)
-        self._take_back()
+        self._settle()
 
     def failed(self, usage: Usage) -> None:
         """`usage` is what the server billed, as far as that is known."""
@@ -193,7 +196,7 @@ class Meter:
             history.lost = history.lost.plus(charge)
             history.saw(self._model, usage)
             self._spending.ledger.add(Attempt(*charge, usage.output_tokens, self._model.name))
-        self._take_back()
+        self._settle()
 
     def abandoned(self) -> None:
         """An attempt that was sent and is still open counts in full, since the server may finish it."""
@@ -201,7 +204,7 @@ class Meter:
             self._spending.history.lost = self._spending.history.lost.plus(self._attempt.charge)
         self._end()
 
-    def _take_back(self) -> None:
+    def _settle(self) -> None:
         if attempt := self._end():
             self._spending.ledger.remove(attempt)
 

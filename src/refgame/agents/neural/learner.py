@@ -4,12 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from refgame.agents.neural.loss import Batch, Scene
-from refgame.agents.neural.stepping import Knobs, Team, stepper
+from refgame.agents.neural.loss import Batch, StepSettings, TaskArrays
+from refgame.agents.neural.stepping import RoleState, stepper
 from refgame.agents.neural.trained import Players
+from refgame.agents.neural.world import Side
 from refgame.core.errors import InputError
-from refgame.core.numbering import Ints
-from refgame.core.training import Pressures
+from refgame.core.numbering import Floats, Ints
+from refgame.core.training import CurvePoint, Generation, Pressures
 from refgame.datasets.pressures import Stretch, lessons, pairings, speeds
 
 REPEATS = 4
@@ -17,6 +18,8 @@ REPEATS = 4
 
 _DRAWS_PER_CALL = 100_000
 _MOST_STEPS_PER_CALL = 200
+_NOT_COMPILED = dict.fromkeys(("episodes", "lr", "entropy", "length_cost", "noise", "imitation_steps", "stop_at"))
+"""Settings that the compiled program does not read, so that trainings which differ only in them share it."""
 
 
 class NeuralAgents:
@@ -39,20 +42,20 @@ class NeuralAgents:
     def _rng(self, purpose: bytes, *place: int) -> np.random.Generator:
         return np.random.default_rng([self._seed, *place, *purpose])
 
-    def _fresh(self, role: int, generation: int, step: int = 0) -> Team:
+    def _fresh(self, role: int, generation: int, step: int = 0) -> RoleState:
         rng = self._rng(b"weights", role, generation, step)
-        weights = np.stack([self._players.plans[role].fresh(rng) for _ in range(self._pressures.population)])
-        return Team(weights, np.zeros(len(weights), np.int32), np.zeros_like(weights), np.zeros_like(weights))
+        weights = np.stack([self._players.layouts[role].fresh(rng) for _ in range(self._pressures.population)])
+        return RoleState(weights, np.zeros(len(weights), np.int32), np.zeros_like(weights), np.zeros_like(weights))
 
     def arrays(self) -> dict[str, Any]:
-        teams = {"sender": self.senders, "receiver": self.receivers}
-        return {f"{role}_{name}": array for role, team in teams.items() for name, array in team._asdict().items()}
+        roles = {"sender": self.senders, "receiver": self.receivers}
+        return {f"{role}_{name}": array for role, own in roles.items() for name, array in own._asdict().items()}
 
     def restore(self, arrays: dict[str, Any], source: object) -> None:
         if {name: array.shape for name, array in arrays.items()} != {n: a.shape for n, a in self.arrays().items()}:
             raise InputError(f"{source} holds agents of other sizes than the run's settings; undo the change to them.")
         self.senders, self.receivers = (
-            Team._make(arrays[f"{role}_{name}"] for name in Team._fields) for role in ("sender", "receiver")
+            RoleState._make(arrays[f"{role}_{name}"] for name in RoleState._fields) for role in ("sender", "receiver")
         )
 
     def play(self, generation: int, stretch: Stretch) -> int:
@@ -81,27 +84,42 @@ class NeuralAgents:
                 seen = np.stack((views[drawn], views[drawn]), axis=1)
                 self._step(rng, who, who, lesson.items[drawn], seen, messages[drawn].swapaxes(1, 2))
 
+    def accuracy(self, side: Side) -> Floats:
+        return self._players.accuracy(self.senders.weights, self.receivers.weights, side)
+
+    def examine(self, generation: int, curve: list[CurvePoint]) -> Generation:
+        players, world = self._players, self._players.world
+        return Generation(
+            learner="neural",
+            seed=self._seed,
+            generation=generation,
+            curve=curve,
+            messages=[players.spelled(players.speak(sender, world.first_views)) for sender in self.senders.weights],
+            accuracy=self.accuracy(world.practice).tolist(),
+            heldout_accuracy=self.accuracy(world.heldout).tolist() if len(world.heldout.items) > 1 else None,
+        )
+
     def _step(
         self, rng: np.random.Generator, senders: Ints, receivers: Ints, places: Ints, views: Ints, taught: Ints | None
     ) -> int:
         settings, world, steps = self._settings, self._players.world, len(senders)
         symbols, episodes = (steps, settings.length), (self._repeats, self._targets)
         if settings.estimator == "gumbel":
-            dice = -np.log(rng.standard_exponential((*symbols, settings.vocabulary, *episodes), np.float32) + 1e-20)
+            draws = -np.log(rng.standard_exponential((*symbols, settings.vocabulary, *episodes), np.float32) + 1e-20)
         else:
-            dice = rng.random((*symbols, 1, *episodes), np.float32)
-        static = self._players.static((*symbols, *episodes), rng) if settings.noise else None
+            draws = rng.random((*symbols, 1, *episodes), np.float32)
+        noise = self._players.noise((*symbols, *episodes), rng) if settings.noise else None
         if taught is None and self._pressures.generations > 1:
             taught = np.full((*symbols, self._targets), -1)
-        drawn = Batch(senders, receivers, self._side.items[places], views, dice, static, taught)
+        drawn = Batch(senders, receivers, self._side.items[places], views, draws, noise, taught)
         capacity = self.longest_stretch * self._pressures.population
         batches = Batch._make(None if part is None else _padded(part, capacity) for part in drawn)
-        knobs = Knobs(steps, (settings.lr * speeds(self._pressures)).astype(np.float32), float(settings.entropy))
-        # Neither the length of training nor these rates change the compiled program.
-        compiled = stepper(settings.model_copy(update={"episodes": 1, "lr": 1, "entropy": 0}), self._players.plans)
-        scene = Scene(world.views, world.fields, world.possible)
-        teams, successes = compiled((self.senders, self.receivers), scene, batches, knobs)
-        self.senders, self.receivers = (Team._make(map(np.asarray, team)) for team in teams)
+        rates = (settings.lr * speeds(self._pressures)).astype(np.float32)
+        given = StepSettings(steps, rates, float(settings.entropy), float(settings.length_cost))
+        compiled = stepper(settings.model_copy(update=_NOT_COMPILED), self._players.layouts)
+        task = TaskArrays(world.views, world.fields, world.possible)
+        roles, successes = compiled((self.senders, self.receivers), task, batches, given)
+        self.senders, self.receivers = (RoleState._make(map(np.asarray, state)) for state in roles)
         return int(successes)
 
 

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import jax
 import optax
 
-from refgame.agents.neural.loss import Batch, Scene, loss
+from refgame.agents.neural.loss import Batch, StepSettings, TaskArrays, loss
 from refgame.agents.neural.network import Array
-from refgame.agents.neural.weights import Blueprint
+from refgame.agents.neural.weights import Layout
 from refgame.core.training import NeuralSettings
 from refgame.formats.files import cache_folder
 
@@ -17,8 +17,8 @@ _ADAM = optax.scale_by_adam()
 _ON_A_CPU = {"xla_cpu_multi_thread_eigen": False, "xla_cpu_prefer_vector_width": 512}
 
 
-class Team(NamedTuple):
-    """All agents of one role, a row each, with their optimisers' state."""
+class RoleState(NamedTuple):
+    """All agents of one role, a row each, with their optimisers' adam."""
 
     weights: Array
     count: Array
@@ -26,20 +26,13 @@ class Team(NamedTuple):
     nu: Array
 
 
-class Knobs(NamedTuple):
-    """What may change without compiling again."""
-
-    steps: Array
-    rates: Array
-    entropy: Array
-
-
-Stepper = Callable[[tuple[Team, Team], Scene, Batch, Knobs], tuple[tuple[Team, Team], Array]]
+Roles = tuple[RoleState, RoleState]
+"""The senders and the receivers."""
 
 
 @lru_cache
-def stepper(settings: NeuralSettings, plans: tuple[Blueprint, Blueprint]) -> Stepper:
-    """The function takes batches stacked by step, and returns the new teams and the count of successes."""
+def stepper(settings: NeuralSettings, layouts: tuple[Layout, Layout]) -> Callable[..., tuple[Roles, Array]]:
+    """The function takes batches stacked by step, and returns both roles' new states and the count of successes."""
     config: Any = jax.config
     # Seeds run side by side in threads, which only helps if each computes in its own thread.
     config.update("jax_cpu_enable_async_dispatch", False)
@@ -47,25 +40,27 @@ def stepper(settings: NeuralSettings, plans: tuple[Blueprint, Blueprint]) -> Ste
         config.update("jax_compilation_cache_dir", str(cache_folder() / "compiled"))
         config.update("jax_persistent_cache_min_compile_time_secs", 0)
 
-    def run(teams: tuple[Team, Team], scene: Scene, batches: Batch, knobs: Knobs) -> Any:
-        def step(index: Array, carried: tuple[tuple[Team, Team], Array]) -> Any:
-            teams, successes = carried
+    def run(roles: Roles, task: TaskArrays, batches: Batch, given: StepSettings) -> Any:
+        def step(index: Array, carried: tuple[Roles, Array]) -> Any:
+            roles, successes = carried
             batch = jax.tree.map(lambda stacked: stacked[index], batches)
-            players = (batch.sender, batch.receiver) if len(knobs.rates) > 1 else (0, 0)
-            weights = [plan.unpack(team.weights[who]) for plan, team, who in zip(plans, teams, players, strict=True)]
-            gradients, won = jax.grad(loss, (1, 2), has_aux=True)(settings, *weights, scene, batch, knobs.entropy)
+            players = (batch.sender, batch.receiver) if len(given.rates) > 1 else (0, 0)
+            weights = [
+                layout.unpack(state.weights[who]) for layout, state, who in zip(layouts, roles, players, strict=True)
+            ]
+            gradients, won = jax.grad(loss, (1, 2), has_aux=True)(settings, *weights, task, batch, given)
             sender, receiver = (
-                _updated(team, who, plan.pack(gradient), knobs.rates[who])
-                for team, who, plan, gradient in zip(teams, players, plans, gradients, strict=True)
+                _updated(state, who, layout.pack(gradient), given.rates[who])
+                for state, who, layout, gradient in zip(roles, players, layouts, gradients, strict=True)
             )
             return (sender, receiver), successes + won
 
-        return jax.lax.fori_loop(0, knobs.steps, step, (teams, 0))
+        return jax.lax.fori_loop(0, given.steps, step, (roles, 0))
 
     return jax.jit(run, compiler_options=_ON_A_CPU)
 
 
-def _updated(team: Team, who: Array, gradient: Array, rate: Array) -> Team:
-    direction, state = _ADAM.update(gradient, optax.ScaleByAdamState(team.count[who], team.mu[who], team.nu[who]))
-    rows = team.weights[who] - rate * direction, *state
-    return Team(*(whole.at[who].set(row) for whole, row in zip(team, rows, strict=True)))
+def _updated(state: RoleState, who: Array, gradient: Array, rate: Array) -> RoleState:
+    direction, adam = _ADAM.update(gradient, optax.ScaleByAdamState(state.count[who], state.mu[who], state.nu[who]))
+    rows = state.weights[who] - rate * direction, *adam
+    return RoleState(*(whole.at[who].set(row) for whole, row in zip(state, rows, strict=True)))

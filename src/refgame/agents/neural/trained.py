@@ -1,4 +1,4 @@
-"""Agents acting greedily, on numpy."""
+"""Runs and examines trained agents on numpy alone. Each always takes its likeliest choice."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ import numpy as np
 
 from refgame.agents.neural import network
 from refgame.agents.neural.network import Array
-from refgame.agents.neural.weights import Blueprint, blueprints
+from refgame.agents.neural.weights import Layout, weight_layouts
 from refgame.agents.neural.world import Side, World
 from refgame.core.numbering import Floats, Ints
 from refgame.core.training import NeuralSettings, spell
@@ -20,20 +20,20 @@ _AT_ONCE = 512
 
 @dataclass(frozen=True)
 class Players:
-    """Messages are arrays (message, position) of symbol numbers, with only 0 after an end symbol."""
+    """Runs any weights on a task. Messages are arrays (message, position) of symbols, with 0 after an end symbol."""
 
     settings: NeuralSettings
     world: World
 
     @cached_property
-    def plans(self) -> tuple[Blueprint, Blueprint]:
-        return blueprints(self.settings, self.world.views.shape[1:], self.world.possible.size)
+    def layouts(self) -> tuple[Layout, Layout]:
+        return weight_layouts(self.settings, self.world.views.shape[1:], self.world.possible.size)
 
     def _one_hot(self, symbols: Ints) -> Array:
         return np.equal.outer(np.arange(self.settings.vocabulary), symbols).astype(np.float32)
 
     def speak(self, sender: Array, views: Ints) -> Ints:
-        weights = self.plans[0].unpack(sender)
+        weights = self.layouts[0].unpack(sender)
         parts = []
         for start in range(0, len(views), _AT_ONCE):
             seen = self.world.views[views[start : start + _AT_ONCE]]
@@ -46,14 +46,14 @@ class Players:
         ends = self.settings.end_symbol
         return [spell([symbol - ends for symbol in row if symbol >= ends]) for row in messages.tolist()]
 
-    def static(self, shape: Sequence[int], rng: np.random.Generator) -> Ints:
+    def noise(self, shape: Sequence[int], rng: np.random.Generator) -> Ints:
         """What the channel puts in place of each symbol, or -1."""
         noisy = rng.random(shape) < self.settings.noise
         return np.where(noisy, rng.integers(self.settings.vocabulary, size=shape), -1)
 
     def answer(self, receiver: Array, messages: Ints, candidates: Ints) -> Ints:
         """For a pick, the place among each trial's candidate views; for a rebuild, each field's value number."""
-        weights = self.plans[1].unpack(receiver)
+        weights = self.layouts[1].unpack(receiver)
         state = network.listen(weights, list(map(self._one_hot, messages.T)), self.settings.end_symbol)
         if self.settings.answer == "rebuild":
             return np.asarray(network.field_scores(weights, state, self.world.possible).argmax(0).T)
@@ -69,7 +69,7 @@ class Players:
         exact = not picking and not self.settings.noise and self.world.pictures is None
         laps = 1 if exact else -(-_FEWEST_RANDOM_TRIALS // len(side.items))
         targets = np.tile(rng.permutation(len(side.items))[:MOST_EXAM_TRIALS], laps)
-        views, static = side.random_views(targets, rng), self.static((len(targets), self.settings.length), rng)
+        views, noise = side.random_views(targets, rng), self.noise((len(targets), self.settings.length), rng)
         if picking:
             offered, truth = _candidates(targets, len(side.items), self.settings.candidates, rng)
             candidates = side.random_views(offered, rng)
@@ -78,7 +78,7 @@ class Players:
         distinct, places = np.unique(views, return_inverse=True)
         scores = np.zeros((len(senders), len(receivers)))
         for row, sender in zip(scores, senders, strict=True):
-            heard = np.where(static < 0, self.speak(sender, distinct)[places], static)
+            heard = np.where(noise < 0, self.speak(sender, distinct)[places], noise)
             for column, receiver in enumerate(receivers):
                 right = self.answer(receiver, heard, candidates) == truth
                 row[column] = right.reshape(len(targets), -1).all(axis=1).mean()

@@ -9,9 +9,13 @@ from numpy.typing import NDArray
 from refgame.agents.neural.network import CONVOLUTIONS, Array, Weights
 from refgame.core.training import NeuralSettings
 
+_LOOKUP_SCALE = 0.5
+
 
 @dataclass(frozen=True)
-class Blueprint:
+class Layout:
+    """The name and shape of each array in the flat vector, in order."""
+
     shapes: tuple[tuple[str, tuple[int, ...]], ...]
     lookups: tuple[str, ...]
     """Matrices whose input is one-hot, and which therefore start at full scale."""
@@ -27,26 +31,17 @@ class Blueprint:
         return parts[0].__array_namespace__().concatenate(parts)
 
     def fresh(self, rng: np.random.Generator) -> NDArray[np.float32]:
-        scales = {
-            name: 0.0
-            if len(shape) == 1
-            else _LOOKUP_SCALE
-            if name in self.lookups
-            else _gain(name) / math.sqrt(shape[1])
-            for name, shape in self.shapes
-        }
-        weights = {name: rng.standard_normal(shape, np.float32) * scales[name] for name, shape in self.shapes}
+        weights = {name: rng.standard_normal(size, np.float32) * self._scale(name, size) for name, size in self.shapes}
         return np.asarray(self.pack(weights), np.float32)
 
+    def _scale(self, name: str, shape: tuple[int, ...]) -> float:
+        if len(shape) == 1:
+            return 0.0
+        gain = math.sqrt(2) if name.startswith("convolution") else 1.0
+        return _LOOKUP_SCALE if name in self.lookups else gain / math.sqrt(shape[1])
 
-_LOOKUP_SCALE = 0.5
 
-
-def _gain(name: str) -> float:
-    return math.sqrt(2) if name.startswith("convolution") else 1.0
-
-
-def blueprints(settings: NeuralSettings, view: tuple[int, ...], field_values: int) -> tuple[Blueprint, Blueprint]:
+def weight_layouts(settings: NeuralSettings, view: tuple[int, ...], field_values: int) -> tuple[Layout, Layout]:
     """The sender's and the receiver's. `view` is the shape of one item as it is seen."""
     hidden, vocabulary = settings.hidden, settings.vocabulary
     encoder = {}
@@ -59,13 +54,11 @@ def blueprints(settings: NeuralSettings, view: tuple[int, ...], field_values: in
     encoder["encoder"] = (hidden, math.prod(view))
     gru = {"input": (3 * hidden, settings.embedding), "recurrent": (3 * hidden, hidden)}
 
-    def blueprint(symbols: int, layers: dict[str, tuple[int, int]]) -> Blueprint:
+    def layout(symbols: int, layers: dict[str, tuple[int, int]]) -> Layout:
         biases = {f"{name}_bias": shape[:1] for name, shape in layers.items()}
         shapes = {"embedding": (settings.embedding, symbols), **layers, **biases}
-        return Blueprint(tuple(shapes.items()), ("embedding",) if settings.pixels else ("embedding", "encoder"))
+        return Layout(tuple(shapes.items()), ("embedding",) if settings.pixels else ("embedding", "encoder"))
 
     head = encoder if settings.answer == "pick" else {"output": (field_values, hidden)}
-    # The sender's extra symbol is the one that it starts from.
-    return blueprint(vocabulary + 1, encoder | gru | {"output": (vocabulary, hidden)}), blueprint(
-        vocabulary, gru | head
-    )
+    sender = layout(vocabulary + 1, encoder | gru | {"output": (vocabulary, hidden)})  # one more symbol, to start from
+    return sender, layout(vocabulary, gru | head)

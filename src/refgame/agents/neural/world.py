@@ -32,7 +32,7 @@ class World:
 
     @cached_property
     def values(self) -> list[list[str | None]]:
-        return [[*field.values, *[None] * field.optional] for field in self.task.fields]
+        return [[*field.values, None] if field.optional else [*field.values] for field in self.task.fields]
 
     @cached_property
     def possible(self) -> NDArray[np.float32]:

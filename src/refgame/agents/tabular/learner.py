@@ -19,15 +19,14 @@ class TabularAgents:
         self._meanings = meanings
         self._seeds = seeds
         self._draws = DrawStreams(seeds, meanings)
-        self._matchmakers = [np.random.default_rng([seed, *b"pairs"]) for seed in seeds if pressures.population > 1]
+        self._pairing_rngs = [np.random.default_rng([seed, *b"pairs"]) for seed in seeds if pressures.population > 1]
         self._senders = self._table(meanings, settings.messages)
         self._receivers = self._table(settings.messages, meanings)
 
     def _table(self, rows: int, entries: int) -> Table:
         """Rows are ordered by seed, then agent."""
-        return RULES[self._settings.rule](
-            len(self._seeds) * self._pressures.population * rows, entries, len(self._seeds)
-        )
+        seeds = len(self._seeds)
+        return RULES[self._settings.rule](seeds * self._pressures.population * rows, entries, seeds)
 
     def codes(self) -> tuple[Ints, Ints]:
         """The greedy message by seed, sender and meaning, and the greedy meaning by seed, receiver and message."""
@@ -87,7 +86,7 @@ class TabularAgents:
 
     def _partners(self, steps: int) -> tuple[Any, Any]:
         """Which sender and receiver play, by turn, episode of the batch, and seed."""
-        if not self._matchmakers:
+        if not self._pairing_rngs:
             return 0, 0
-        drawn = np.array([pairings(rng, self._pressures.population, steps) for rng in self._matchmakers])
+        drawn = np.array([pairings(rng, self._pressures.population, steps) for rng in self._pairing_rngs])
         return drawn[:, 0].T[:, None], drawn[:, 1].T[:, None]

@@ -46,7 +46,7 @@ class ProbabilityTable:
         self._ones = np.ones(entries)
         # For short rows, a product with a triangle of ones is a much quicker running sum.
         self._running_sums = np.tri(entries)[:-1].dot if entries <= 32 else lambda rows: rows[:-1].cumsum(axis=0)
-        self._starts = (np.arange(entries) * rows).reshape(-1, *[1] * (seeds > 1))
+        self._starts = (np.arange(entries) * rows).reshape((-1, 1) if seeds > 1 else -1)
         self._flat = self._table.ravel()
         self._count: Callable[[Any], Any] = np.count_nonzero if seeds == 1 else _count_by_seed
         self._floor = np.full((entries, seeds), FLOOR).squeeze(axis=() if seeds > 1 else 1)  # quicker than a scalar

@@ -1,4 +1,4 @@
-"""Rows from CSV and its kin, as people and spreadsheets save them."""
+"""Rows from CSV and other delimited text, as people and spreadsheets save them."""
 
 import csv
 import io
@@ -19,6 +19,7 @@ _NUMERIC = re.compile(r"[-+]?[0-9][0-9.,]*")
 _COMMA_BETWEEN_CELLS = re.compile(r"(?<![0-9]),(?! )|,(?![0-9 ])")
 """Neither a decimal comma nor one of prose."""
 _NO_DELIMITER = "\0"
+_OPEN_QUOTE = "a quote is never closed"
 _TOTAL = re.compile(r"(grand |sub)?totals?:?|sum:?", re.IGNORECASE)
 
 
@@ -82,9 +83,7 @@ def read_delimited(
         if isinstance(row, str):
             raise InputError(f"{path}, line {line}: {row}.")
         numbered.append((line, row))
-    _refuse_rows_about_the_data(
-        [_Row(line, [row.get(name, "") for name in file.columns]) for line, row in numbered], path
-    )
+    _refuse_units_and_totals(numbered, file.columns[0] if numbered else "", path)
     return file.columns, numbered
 
 
@@ -98,9 +97,7 @@ def _rows(lines: Iterator[str], delimiter: str) -> Iterator[_Row]:
             taken.append(line)
             yield line
         if taken:
-            raise csv.Error(
-                "a quote is never closed"
-            )  # strict mode would say so, but also rejects a space after a quote
+            raise csv.Error(_OPEN_QUOTE)  # strict mode would say so, but also rejects a space after a quote
 
     number = 1
     while True:
@@ -126,7 +123,7 @@ def _check_quotes(lines: list[str], delimiter: str) -> None:
     try:
         list(csv.reader(tidied, delimiter=delimiter, skipinitialspace=True, strict=True))
     except csv.Error:
-        raise csv.Error("a quote is never closed") from None
+        raise csv.Error(_OPEN_QUOTE) from None
 
 
 def _fit(head: list[str], delimiter: str) -> tuple[int, bool, int]:
@@ -175,22 +172,22 @@ def _header_index(rows: list[_Row], path: Path) -> int:
     raise InputError(f"{path} has no header in its first {_ROWS_ABOVE_HEADER} rows; put the field names on line 1.")
 
 
-def _refuse_rows_about_the_data(body: list[_Row], path: Path) -> None:
-    """A row of units or totals would silently become a record."""
+def _refuse_units_and_totals(body: list[tuple[int, dict[str, str]]], first_column: str, path: Path) -> None:
+    """Such a row would silently become a record."""
     if len(body) < 3:
         return
-    first, last = body[0], body[-1]
-    filled = [index for index, cell in enumerate(first.cells) if cell]
-    if first.filled < body[1].filled and all(_heads_numbers(body, index) for index in filled):
-        raise InputError(f"{path}, line {first.line}: this looks like a row of units; remove it.")
-    if _TOTAL.fullmatch(last.cells[0]) and not any(_TOTAL.fullmatch(row.cells[0]) for row in body[:-1]):
-        raise InputError(f"{path}, line {last.line}: this looks like a row of totals; remove it, or move it up.")
+    first, *rest = (row for _, row in body)
+    if len(first) < len(rest[0]) and all(_is_unit(first[name], name, rest[: _ROWS_TO_SNIFF - 1]) for name in first):
+        raise InputError(f"{path}, line {body[0][0]}: this looks like a row of units; remove it.")
+    totals = (line for line, row in body if _TOTAL.fullmatch(row.get(first_column, "")))
+    if _TOTAL.fullmatch(rest[-1].get(first_column, "")) and next(totals) == body[-1][0]:
+        raise InputError(f"{path}, line {body[-1][0]}: this looks like a row of totals; remove it, or move it up.")
 
 
-def _heads_numbers(body: list[_Row], index: int) -> bool:
-    """Whether the column's first cell is its only one that is no number."""
-    first, *rest = (row.cells[index] if index < len(row.cells) else "" for row in body[:_ROWS_TO_SNIFF])
-    return not _NUMERIC.fullmatch(first) and any(rest) and all(_NUMERIC.fullmatch(cell) for cell in rest if cell)
+def _is_unit(cell: str, column: str, below: list[dict[str, str]]) -> bool:
+    """Whether the cell is no number, though all those below it are."""
+    others = [row[column] for row in below if column in row]
+    return not _NUMERIC.fullmatch(cell) and bool(others) and all(map(_NUMERIC.fullmatch, others))
 
 
 def _named_columns(header: _Row, body: list[_Row], path: Path, notes: list[str]) -> dict[int, str]:

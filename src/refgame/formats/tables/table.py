@@ -50,9 +50,8 @@ def read_table(path: Path, sheet: str | None = None) -> Table:
 
         return _table(path, *read_delimited(sheet_as_csv(path, sheet), path, notes, ","), False, notes)
     if sheet or path.suffix.lower() in (".xls", ".ods", ".numbers"):
-        raise InputError(
-            f"{path} is no .xlsx workbook; {'leave out --sheet' if sheet else 'save it as one, or as CSV'}."
-        )
+        remedy = "leave out --sheet" if sheet else "save it as one, or as CSV"
+        raise InputError(f"{path} is no .xlsx workbook; {remedy}.")
     text = read_text(path, MAX_BYTES)
     if "\0" in text:
         raise InputError(f"{path} is not UTF-8 text; save it again as CSV or JSON Lines in UTF-8.")

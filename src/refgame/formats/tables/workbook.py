@@ -6,7 +6,7 @@ import re
 import warnings
 import zipfile
 from contextlib import closing
-from datetime import date, datetime, time
+from datetime import datetime, time
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -120,8 +120,6 @@ def _shown(value: Any, number_format: str) -> str:
         return str(value).lower()
     if isinstance(value, datetime) and value.time() == time() and "h" not in number_format.lower():
         value = value.date()
-    if isinstance(value, date | time):
-        return str(value)
     if not isinstance(value, int | float):
         return str(value)
     number = Decimal(value if isinstance(value, int) else f"{value:.15g}")  # a spreadsheet keeps 15 digits
@@ -133,4 +131,5 @@ def _shown(value: Any, number_format: str) -> str:
         return "".join(next(filling) if part == "0" else part.strip('"').removeprefix("\\") for part in parts)
     if padded := re.fullmatch(r"[^0%E]*?(0+)(?:\.(0+))?[^0%E]*", number_format.partition(";")[0]):
         whole, decimals = whole.zfill(len(padded[1])), decimals.ljust(len(padded[2] or ""), "0")
-    return "-" * (number < 0) + whole + f".{decimals}" * bool(decimals)
+    sign = "-" if number < 0 else ""
+    return f"{sign}{whole}.{decimals}" if decimals else f"{sign}{whole}"

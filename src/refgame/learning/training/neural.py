@@ -4,8 +4,7 @@ import threading
 import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-
-import numpy as np
+from pathlib import Path
 
 from refgame.agents.neural.learner import NeuralAgents
 from refgame.agents.neural.trained import Players
@@ -28,7 +27,7 @@ def train_neural(
     stop = threading.Event()
 
     def train(seed: int) -> list[Generation]:
-        return [] if stop.is_set() else _SeedTraining(players, pressures, seed, folder, progress, stop).run()
+        return [] if stop.is_set() else _train_seed(players, pressures, seed, folder.checkpoint(seed), progress, stop)
 
     with ThreadPoolExecutor(cores()) as threads:
         try:
@@ -43,85 +42,39 @@ def train_neural(
     return [record for records in by_seed for record in records]
 
 
-class _SeedTraining:
-    def __init__(
-        self,
-        players: Players,
-        pressures: Pressures,
-        seed: int,
-        folder: RunFolder,
-        progress: Progress,
-        stop: threading.Event,
-    ) -> None:
-        self._players = players
-        self._pressures = pressures
-        self._seed = seed
-        self._path = folder.checkpoint(seed)
-        self._progress = progress
-        self._stop = stop
-        self._agents = NeuralAgents(players, pressures, seed)
-        self._at = Position()
-        if self._path.exists():
-            self._at, arrays = load_checkpoint(self._path)
-            self._agents.restore(arrays, self._path)
-        self._saved = time.monotonic()
-
-    def run(self) -> list[Generation]:
-        episodes = self._players.settings.episodes
-        self._progress.advance("neural", len(self._at.finished) * episodes + self._at.step * self._agents.batch)
-        for generation in range(len(self._at.finished), self._pressures.generations):
-            if generation and not self._at.step:
-                self._agents.pass_on(generation)
-            if not self._play(generation):
-                break
-            self._progress.advance("neural", episodes - self._at.step * self._agents.batch)
-            self._at = Position(finished=[*self._at.finished, self._examine(generation)])
-        self._save()
-        return self._at.finished
-
-    def _play(self, generation: int) -> bool:
-        """Whether the generation played to its end."""
-        agents, at, settings = self._agents, self._at, self._players.settings
-        for stretch in stretches(self._pressures, settings.episodes, agents.batch, BLOCKS, agents.longest_stretch):
+def _train_seed(
+    players: Players, pressures: Pressures, seed: int, path: Path, progress: Progress, stop: threading.Event
+) -> list[Generation]:
+    """The generations that are finished when training ends or `stop` is set. `path` is the seed's checkpoint."""
+    settings, agents, at, saved = players.settings, NeuralAgents(players, pressures, seed), Position(), time.monotonic()
+    if path.exists():
+        at, arrays = load_checkpoint(path)
+        agents.restore(arrays, path)
+    progress.advance("neural", len(at.finished) * settings.episodes + at.step * agents.batch)
+    for generation in range(len(at.finished), pressures.generations):
+        if generation and not at.step:
+            agents.pass_on(generation)
+        for stretch in stretches(pressures, settings.episodes, agents.batch, BLOCKS, agents.longest_stretch):
             if stretch.start < at.step:
                 continue
             episodes = (stretch.stop - stretch.start) * agents.batch
             at.block_successes += agents.play(generation, stretch)
-            at.block_episodes += episodes * self._pressures.population
+            at.block_episodes += episodes * pressures.population
             at.step = stretch.stop
-            self._progress.advance("neural", episodes)
-            good_enough = settings.stop_at and self._accuracy().mean() >= settings.stop_at
+            progress.advance("neural", episodes)
+            good_enough = settings.stop_at and agents.accuracy(players.world.practice).mean() >= settings.stop_at
             if stretch.ends_block or good_enough:
-                at.curve.append(
-                    CurvePoint(episodes=at.step * agents.batch, reward=at.block_successes / at.block_episodes)
-                )
+                reward = at.block_successes / at.block_episodes
+                at.curve.append(CurvePoint(episodes=at.step * agents.batch, reward=reward))
                 at.block_successes = at.block_episodes = 0
             if good_enough:
                 break
-            if self._stop.is_set():
-                return False
-            if time.monotonic() - self._saved > SECONDS_BETWEEN_SAVES:
-                self._save()
-        return True
-
-    def _accuracy(self, *, heldout: bool = False) -> np.ndarray:
-        side = self._players.world.heldout if heldout else self._players.world.practice
-        return self._players.accuracy(self._agents.senders.weights, self._agents.receivers.weights, side)
-
-    def _examine(self, generation: int) -> Generation:
-        players, world = self._players, self._players.world
-        return Generation(
-            learner="neural",
-            seed=self._seed,
-            generation=generation,
-            curve=self._at.curve,
-            messages=[
-                players.spelled(players.speak(sender, world.first_views)) for sender in self._agents.senders.weights
-            ],
-            accuracy=self._accuracy().tolist(),
-            heldout_accuracy=self._accuracy(heldout=True).tolist() if len(world.heldout.items) > 1 else None,
-        )
-
-    def _save(self) -> None:
-        save_checkpoint(self._path, self._at, self._agents.arrays())
-        self._saved = time.monotonic()
+            if (stopping := stop.is_set()) or time.monotonic() - saved > SECONDS_BETWEEN_SAVES:
+                save_checkpoint(path, at, agents.arrays())
+                saved = time.monotonic()
+            if stopping:
+                return at.finished
+        progress.advance("neural", settings.episodes - at.step * agents.batch)
+        at = Position(finished=[*at.finished, agents.examine(generation, at.curve)])
+    save_checkpoint(path, at, agents.arrays())
+    return at.finished
