@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import date
 from functools import cache, lru_cache
 from typing import Any
@@ -29,19 +29,13 @@ class UnusableSchemaError(Exception):
     """Raised for a schema, and also while a value is checked, if a pattern cannot be decided in time."""
 
 
-@_FORMATS.checks("time")
-def _is_time(value: Any) -> bool:
-    return not isinstance(value, str) or bool(_TIME.fullmatch(value))
+def _add_text_format(name: str, fits: Callable[[str], object]) -> None:
+    _FORMATS.checks(name, raises=ValueError)(lambda value: not isinstance(value, str) or bool(fits(value)))
 
 
-@_FORMATS.checks("date-time", raises=ValueError)
-def _is_date_time(value: Any) -> bool:
-    return not isinstance(value, str) or bool(_DATE_TIME.fullmatch(value) and date.fromisoformat(value[:10]))
-
-
-@_FORMATS.checks("uri")
-def _is_uri(value: Any) -> bool:
-    return not isinstance(value, str) or bool(_URI.fullmatch(value))
+_add_text_format("time", _TIME.fullmatch)
+_add_text_format("date-time", lambda text: _DATE_TIME.fullmatch(text) and date.fromisoformat(text[:10]))
+_add_text_format("uri", _URI.fullmatch)
 
 
 @_FORMATS_OF_A_SCHEMA.checks("regex")

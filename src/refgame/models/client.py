@@ -101,43 +101,32 @@ class ChatClient:
 
     async def complete(self, body: dict[str, Any], meter: Meter) -> Exchange:
         """Returns an answer from the model. A call that the network lost is retried, and then raises."""
-        try:
-            return await self._attempt(body, meter)
-        except TransientError as error:
-            first = [error]  # a retry loop costs as much as a quick call, so it is set up only now
-
-        async def attempt() -> Exchange:
-            if first:
-                raise first.pop()
-            return await self._attempt(body, meter)
-
-        retrying = tenacity.AsyncRetrying(
-            retry=tenacity.retry_if_exception_type(TransientError),
-            stop=self._should_stop,
-            wait=_wait,
-            before_sleep=self._show_retry,
-            reraise=True,
-        )
-        try:
-            return await retrying(attempt)
-        except TransientError as error:
-            where = self.model.base_url or self.model.label
-            dead = f"Cannot reach {where} ({error}); start the server or correct the base URL."
-            failing = f"{where} failed {ATTEMPTS} times in a row ({error}); try later."
-            raise EndpointError(dead if error.unreachable else failing) from None
+        failures = 0
+        while True:
+            try:
+                return await self._attempt(body, meter)
+            except TransientError as error:
+                failures += 1
+                await asyncio.sleep(self._seconds_until_retry(error, failures))
 
     def remember(self, dropped: Iterable[str]) -> None:
         """What the server rejected in its first check, perhaps in an earlier process."""
         self._unsupported.update(dropped)
 
-    def _should_stop(self, state: tenacity.RetryCallState) -> bool:
-        dead = _last_error(state).unreachable and not self._reached
-        return state.attempt_number >= (ATTEMPTS_WHEN_NEVER_REACHED if dead else ATTEMPTS)
-
-    def _show_retry(self, state: tenacity.RetryCallState) -> None:
-        error = _last_error(state)
-        if self._reached or not error.unreachable:
-            self._progress.retry(str(error), state.upcoming_sleep)
+    def _seconds_until_retry(self, error: TransientError, failures: int) -> float:
+        """Raises `EndpointError` after the last attempt."""
+        never_reached = error.unreachable and not self._reached
+        if failures >= (ATTEMPTS_WHEN_NEVER_REACHED if never_reached else ATTEMPTS):
+            where = self.model.base_url or self.model.label
+            dead = f"Cannot reach {where} ({error}); start the server or correct the base URL."
+            failing = f"{where} failed {ATTEMPTS} times in a row ({error}); try later."
+            raise EndpointError(dead if error.unreachable else failing) from None
+        state = tenacity.RetryCallState(tenacity.Retrying(), None, (), {})
+        state.attempt_number = failures
+        seconds = BACKOFF(state) if error.wait is None else error.wait
+        if not never_reached:
+            self._progress.retry(str(error), seconds)
+        return seconds
 
     async def _attempt(self, body: dict[str, Any], meter: Meter) -> Exchange:
         """Leaves out optional parameters, one at a time, until the server takes the request."""
@@ -223,14 +212,3 @@ class ChatClient:
             return {"error": details} | ({"usage": raw["usage"]} if usage.input_tokens else {})
         meter.failed(_FREE if is_free(status) and usage.input_tokens is None else usage)
         raise failure(status, details, response.headers, self.model)
-
-
-def _last_error(state: tenacity.RetryCallState) -> TransientError:
-    error = state.outcome and state.outcome.exception()
-    assert isinstance(error, TransientError)
-    return error
-
-
-def _wait(state: tenacity.RetryCallState) -> float:
-    requested = _last_error(state).wait
-    return BACKOFF(state) if requested is None else requested
