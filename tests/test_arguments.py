@@ -1,7 +1,12 @@
 """The Python functions refuse a wrong argument, and take a right one in any usual form."""
 
 import inspect
+import json
+import os
 import pickle
+import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -67,3 +72,47 @@ def test_a_checked_function_keeps_its_signature_and_can_be_sent_to_a_worker():
 def test_none_is_refused_where_a_value_is_needed(option):
     with pytest.raises(refgame.InputError, match=f"`{option}` cannot be None"):
         refgame.score(**REQUIRED["score"] | {option: None})
+
+
+def test_a_sweep_checks_its_cells_as_compare_does():
+    Path("s.toml").write_text('[settings]\nmodel = "mock"\n[grid]\npopulation = ["many"]')
+    assert "`population` cannot be 'many'" in refgame.sweep("s.toml", dry_run=True).problems["population-many"]
+
+
+USING_A_NEW_OPTION = """
+import inspect, json, refgame
+from typer.testing import CliRunner
+from refgame.cli import app
+
+def run(line):
+    return CliRunner().invoke(app, line.split(), catch_exceptions=False).output
+
+small = "compare --model mock --protocols json --probes none --trials 2"
+run(f"{small} --patience 7 --out typed")
+refgame.compare(model="mock", protocols="json", probes="none", trials=2, out="default")
+refgame.sweep("s.toml", out="swept")
+seen = [run("compare --help"), run(f"{small} --patience 0"), str(inspect.signature(refgame.compare))]
+print(json.dumps([*seen, refgame.compare.__doc__]))
+"""
+
+
+def test_adding_an_option_is_one_field():
+    source = Path(refgame.__file__).parent
+    shutil.copytree(source, "copy/refgame")
+    shutil.copytree(source.parent.parent / "tasks", "copy/refgame/ready/tasks")
+    shutil.copytree(source.parent.parent / "protocols", "copy/refgame/ready/protocols")
+    shutil.copytree(source.parent.parent / "agents", "copy/refgame/ready/agents")
+    settings, start = Path("copy/refgame/core/settings.py"), "class GameSettings(Record):\n"
+    field = '    patience: int = Group.EXAM.option("Waits.", 3, by_model={"named": 3, "mock": 2}, ge=1)\n'
+    settings.write_text(settings.read_text().replace(start, start + field))
+    cell = 'model = "mock"\nprotocols = "json"\nprobes = "none"\ntrials = 2'
+    Path("s.toml").write_text(f"[settings]\n{cell}\n[grid]\npatience = [5]")
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(["copy", os.environ.get("PYTHONPATH", "")])}
+    printed = subprocess.check_output([sys.executable, "-c", USING_A_NEW_OPTION], env=environment)
+    shown, refusal, signature, docstring = (" ".join(text.split()) for text in json.loads(printed))
+    assert "The exam: --patience N Waits. [default: 3; mock 2]" in shown
+    assert "`patience` cannot be 0" in refusal
+    assert "patience: int | None = None" in signature
+    assert "patience: Waits. [default: 3; mock 2]" in docstring
+    configs = [json.loads(Path(run, "config.json").read_text()) for run in ("typed", "default", "swept/patience-5")]
+    assert [config["game"]["patience"] for config in configs] == [7, 2, 5]

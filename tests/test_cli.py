@@ -1,6 +1,7 @@
 """The command line, and the package's surface."""
 
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -122,7 +123,15 @@ def test_help_imports_no_heavy_library():
     code = "import sys, refgame.cli\ntry: refgame.cli.app(['--help'])\nexcept SystemExit: print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert "compare" in loaded
-    assert not {"numpy", "openai", "pandas", "jax", "scipy", "xllamacpp", "jinja2"} & set(loaded)
+    assert not {"pydantic", "numpy", "openai", "pandas", "jax", "scipy", "xllamacpp", "jinja2"} & set(loaded)
+
+
+def test_the_help_of_compare_opens_with_a_few_options_and_groups_the_rest():
+    first, *others = run("compare", "--help").stdout.split("\n\n")[2:]
+    opening = ["--task", "--protocols", "--model", "--base-url", "--out", "--dry-run", "--json", "--help"]
+    assert re.findall(r"^  (--[a-z-]+)", first, re.MULTILINE) == opening
+    assert all(re.match(r"[A-Z][a-z ]+:\n  --", section) for section in others)
+    assert "Practice rounds. [default: 4; local 2; mock 3]" in " ".join(" ".join(others).split())
 
 
 def test_the_public_surface():

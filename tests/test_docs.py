@@ -7,9 +7,9 @@ import sys
 from pathlib import Path
 
 import pytest
-import typer
 
-from refgame.cli import app
+from refgame.cli import SUMMARIES
+from refgame.cli.command import build
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -40,7 +40,7 @@ def test_links_and_options_exist(page):
     text = page.read_text("utf-8")
     for link in re.findall(r"\]\((?!https?:)([^)#]+)", text):
         assert (page.parent / link).exists(), link
-    commands = typer.main.get_command(app).commands.values()
+    commands = map(build, SUMMARIES, SUMMARIES.values())
     known = {name for command in commands for option in command.params for name in option.opts} | {"--help"}
     ours = "\n".join(line for line in text.split("\n") if "benchmarks/" not in line)
     assert set(re.findall(r"(?<![\w-])--[a-z][a-z-]*", ours)) <= known

@@ -1,74 +1,133 @@
 """`refgame compare`."""
 
-from collections import Counter
-from collections.abc import Sequence
-from os import PathLike
+import json
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, Unpack, overload
+from typing import Any, Literal, overload
 
-from refgame.api.result import Comparison
-from refgame.core.errors import EndpointError, InputError, ReplayError
+from refgame.api.frames import Frame, frame
+from refgame.core.results.estimate import RunEstimate
+from refgame.core.results.summary import Summary
+from refgame.core.trials import TRIAL
 from refgame.datasets.load import TaskSource
-from refgame.runner.decision import conclude, requirements
-from refgame.runner.estimate import DryRun, estimate
-from refgame.runner.execute import connections, play
-from refgame.runner.options import CompareOptions
-from refgame.runner.plan import plan
-from refgame.runner.signals import watcher
-from refgame.store.claim import check_unused, claimed, discard_unplayed
-from refgame.store.folder import RunFolder
-from refgame.store.loaded import unplayed_phases
+from refgame.reporting.blocks import Block, Heading, Line
+from refgame.reporting.comparison import changes, comparison
+from refgame.reporting.estimate import estimate_view
+from refgame.reporting.exports import flattened
+from refgame.reporting.terminal import show
+from refgame.runner.runs import start_comparison
+from refgame.scoring.requirements import Checked
+from refgame.store.folder import REPORT, RunFolder
+from refgame.store.loaded import players
+
+
+@dataclass(frozen=True, repr=False)
+class Comparison:
+    folder: Path
+    summary: Summary
+    requirements: list[Checked]
+
+    @property
+    def passed(self) -> bool:
+        """Whether every `require` holds, and no arm has got worse `against` an earlier run."""
+        changes = (arm.against for arm in self.summary.arms.values() if arm.against)
+        return all(checked.passed for checked in self.requirements) and all(change.passed for change in changes)
+
+    @property
+    def report(self) -> Path:
+        return self.folder / REPORT
+
+    def to_dict(self) -> dict[str, Any]:
+        """The document that `--json` prints: `summary.json`, the run's folder, and any requirements."""
+        checked = {"requirements": [dict(one) for one in self.requirements]} if self.requirements else {}
+        return {"folder": str(self.folder), **self.summary.model_dump(mode="json"), **checked}
+
+    @property
+    def arms(self) -> Frame:
+        """A row an arm. Columns are named as the summary's paths, such as `accuracy.low`."""
+        arms = self.summary.arms.items()
+        return frame([{"arm": name, **self._models, **flattened(arm.model_dump())} for name, arm in arms]).set_index(
+            "arm"
+        )
+
+    @property
+    def rounds(self) -> Frame:
+        """A row for each practice round of each learned arm."""
+        learned = {name: arm.learning for name, arm in self.summary.arms.items() if arm.learning}
+        return frame(
+            [{"arm": name, **self._models, **r.model_dump()} for name in learned for r in learned[name].rounds]
+        )
+
+    @property
+    def trials(self) -> Frame:
+        """A row a trial, in practice and in the exam."""
+        trials = sorted(RunFolder(self.folder).trials(), key=lambda trial: trial.key)
+        config = RunFolder(self.folder).config()
+        return frame([TRIAL.dump_python(trial) | players(config, trial) for trial in trials])
+
+    @property
+    def codebooks(self) -> Frame:
+        """A row for each code in each version of each codebook."""
+        versions = sorted(RunFolder(self.folder).codebooks(), key=lambda book: (book.arm, book.pair, book.version))
+        about = {"arm", "pair", "version", "status"}
+        return frame([v.model_dump(include=about) | code.model_dump() for v in versions for code in v.codebook.codes])
+
+    @property
+    def notebooks(self) -> Frame:
+        """A row for each agent's private notebook after each round."""
+        kept = sorted(RunFolder(self.folder).notebooks(), key=lambda notebook: notebook.key)
+        return frame([notebook.model_dump() for notebook in kept])
+
+    @property
+    def generations(self) -> Frame:
+        """A row for each generation of each learned arm."""
+        arms = self.summary.arms.items()
+        return frame(
+            [{"arm": n, **self._models, **flattened(g.model_dump())} for n, a in arms for g in a.generations or ()]
+        )
+
+    @property
+    def _models(self) -> dict[str, str]:
+        return {"sender": self.summary.sender, "receiver": self.summary.receiver}
+
+    def show(self) -> None:
+        """Prints what the command line prints."""
+        ending: list[Block] = [Heading("Verdict (in full at the top)"), self.summary.verdict.headline]
+        ending += changes(self.summary)
+        for one in self.requirements:
+            found = f"{one.requirement}: {'holds' if one.passed else 'FAILS'}, as it is {json.dumps(one.value)}"
+            ending.append(Line(found, "good" if one.passed else "bad"))
+        show([*comparison(self.summary), *ending], run_folder=self.folder, report=self.report)
+
+    def __repr__(self) -> str:
+        scores = ", ".join(f"{name} {arm.accuracy.value:.0%}" for name, arm in self.summary.arms.items())
+        return f"<Comparison{' (mock)' if self.summary.mock else ''} in {self.folder}: {scores}>"
+
+
+@dataclass(frozen=True)
+class DryRun:
+    estimate: RunEstimate
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"dry_run": True, **self.estimate.model_dump(mode="json")}
+
+    @property
+    def arms(self) -> Frame:
+        return frame([{"arm": name, **dict(arm)} for name, arm in self.estimate.arms.items()]).set_index("arm")
+
+    def show(self) -> None:
+        show(estimate_view(self.estimate))
 
 
 @overload
-def compare(
-    task: TaskSource | None = None,
-    *,
-    require: str | Sequence[str] | None = None,
-    out: str | PathLike[str] | None = None,
-    progress: bool = False,
-    dry_run: Literal[False] = False,
-    **options: Unpack[CompareOptions],
-) -> Comparison: ...
-
-
+def compare(task: TaskSource | None = None, *, dry_run: Literal[False] = False, **options: Any) -> Comparison: ...
 @overload
-def compare(task: TaskSource | None = None, *, dry_run: Literal[True], **options: Unpack[CompareOptions]) -> DryRun: ...
-
-
-def compare(
-    task: TaskSource | None = None,
-    *,
-    require: str | Sequence[str] | None = None,
-    out: str | PathLike[str] | None = None,
-    progress: bool = False,
-    dry_run: bool = False,
-    **options: Unpack[CompareOptions],
-) -> Comparison | DryRun:
+def compare(task: TaskSource | None = None, *, dry_run: Literal[True], **options: Any) -> DryRun: ...
+def compare(task: TaskSource | None = None, **options: Any) -> Comparison | DryRun:
     """Play the same exam under each protocol, and keep all that happened in a new run folder.
 
-    The arguments are the options of `refgame compare`. `task` may also be a list of dicts or a pandas frame.
+    `task` may also be a list of dicts or a pandas frame. None takes an option's default for the model and the task.
     Raises `InputError` for what cannot be used, and `RunStoppedError` for a run that `resume` can finish.
     """
-    shown = watcher(progress)
-    folder_path = None if out is None else Path(out).expanduser()
-    if folder_path:
-        check_unused(folder_path)
-    planned = plan(task, options, shown.note)
-    config = planned.config
-    required, due = requirements(require, config, planned.task), unplayed_phases(config, Counter())
-    if dry_run:
-        return DryRun(estimate(planned))
-    if config.limits.capped and not planned.replay and (refusal := estimate(planned).refusal):
-        raise InputError(refusal)
-    label = f"{Path(planned.task.name).stem}-{Path(config.sender.name).name}"
-    with connections(planned, due) as opened, claimed(folder_path, label) as path:
-        folder = RunFolder(path)
-        folder.add_shown_pictures(planned.pictures)
-        folder.create(config, planned.task)
-        try:
-            play(folder, planned, due, opened, shown)
-        except (EndpointError, ReplayError):
-            discard_unplayed(path)
-            raise
-        return conclude(folder, required)
+    result = start_comparison(task, options)
+    return DryRun(result) if isinstance(result, RunEstimate) else Comparison(*result)

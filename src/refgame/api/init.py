@@ -1,7 +1,6 @@
 """`refgame init`."""
 
 from dataclasses import dataclass
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +8,7 @@ from refgame.core.errors import InputError
 from refgame.formats.files import ready_root
 from refgame.reporting.blocks import Heading, Line
 from refgame.reporting.terminal import show
+from refgame.runner.options import File
 from refgame.store.folder import RunFolder
 
 _STARTER = Path(__file__).parent / "starter"
@@ -35,7 +35,7 @@ class Workspace:
         show([*files, Heading(f"Next, in {self.folder}"), *(Line(command, "code", 1) for command in commands)])
 
 
-def init(folder: str | PathLike[str] = ".") -> Workspace:
+def init(folder: File = ".") -> Workspace:
     """Write a working folder with a task, two protocols, a profile, a sweep and a test. Nothing is overwritten."""
     path = Path(folder).expanduser()
     # A starter file ends in .txt, so that no tool takes it for one of this package's own.

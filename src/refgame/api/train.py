@@ -1,143 +1,63 @@
 """`refgame train`."""
 
-from collections.abc import Sequence
-from os import PathLike
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from refgame.agents.neural.world import obstacle
-from refgame.api.training_result import Training, finish_training
+from refgame.agents.baseline_pairs import BaselinePair
+from refgame.api.frames import Frame, frame
 from refgame.core.errors import InputError
-from refgame.core.payloads import Task
-from refgame.core.training import LearnerSettings, NeuralSettings, Pressures, TabularSettings, TrainConfig
-from refgame.datasets.load import load_pictured_task, load_task
-from refgame.formats.files import ready_made
-from refgame.learning.training.defaults import neural_defaults, tabular_defaults, tabular_obstacle
-from refgame.learning.training.run import missing_library
-from refgame.runner.arguments import given, names
-from refgame.runner.signals import watcher
-from refgame.store.claim import claimed
-from refgame.store.folder import RunFolder
+from refgame.core.results.training import TrainingSummary
+from refgame.learning.training.run import trained_pair
+from refgame.reporting.terminal import show
+from refgame.reporting.training import training
+from refgame.runner.options import File
+from refgame.runner.training import start_training
+from refgame.store.folder import REPORT, RunFolder
 
 
-def train(
-    learner: Literal["tabular", "neural"],
-    task: str | PathLike[str] | None = None,
-    *,
-    fields: str | Sequence[str] | None = None,
-    seeds: int = 1,
-    seed: int = 0,
-    episodes: int | None = None,
-    lr: float | None = None,
-    batch: int | None = None,
-    population: int = 1,
-    speed_spread: float = 1.0,
-    generations: int = 1,
-    bottleneck: int | None = None,
-    reset_every: int | None = None,
-    meanings: int | None = None,
-    messages: int | None = None,
-    rule: Literal["reinforce", "q"] | None = None,
-    answer: Literal["pick", "rebuild"] | None = None,
-    candidates: int | None = None,
-    vocabulary: int | None = None,
-    length: int | None = None,
-    end_symbol: bool = False,
-    length_cost: float | None = None,
-    entropy: float | None = None,
-    noise: float | None = None,
-    estimator: Literal["reinforce", "gumbel"] | None = None,
-    temperature: float | None = None,
-    embedding: int | None = None,
-    hidden: int | None = None,
-    imitation_steps: int | None = None,
-    pixels: bool = False,
-    stop_at: float | None = None,
-    out: str | PathLike[str] | None = None,
-    progress: bool = False,
-) -> Training:
-    """Teach pairs a code from reward alone, and keep them in a new run folder.
+@dataclass(frozen=True, repr=False)
+class Training:
+    folder: Path
+    summary: TrainingSummary
 
-    The arguments are the options of `refgame train`; None takes the default for the learner and the task.
-    """
-    own = {
-        "tabular": given(meanings=meanings, messages=messages, rule=rule),
-        "neural": given(
-            answer=answer,
-            candidates=candidates,
-            vocabulary=vocabulary,
-            length=length,
-            end_symbol=end_symbol or None,
-            length_cost=length_cost,
-            entropy=entropy,
-            noise=noise,
-            estimator=estimator,
-            temperature=temperature,
-            embedding=embedding,
-            hidden=hidden,
-            imitation_steps=imitation_steps,
-            pixels=pixels or None,
-            stop_at=stop_at,
-        ),
-    }
-    chosen = _options_of(learner, own) | given(episodes=episodes, lr=lr, batch=batch)
-    pressures = Pressures.checked(
-        given(
-            population=population,
-            speed_spread=speed_spread,
-            generations=generations,
-            bottleneck=bottleneck,
-            reset_every=reset_every,
-        ),
-        "train",
-    )
-    shown = watcher(progress)
-    name = _task_name(learner, task, chosen.pop("meanings", None))
-    # The split is the same for every --seed, so that a seed's run is the same alone as among others.
-    how: dict[str, Any] = {"fields": names(fields or ()), "note": shown.note}
-    pictures = None
-    if learner == "neural" and (pixels or (name not in ready_made("tasks") and Path(name).expanduser().is_dir())):
-        loaded, pictures = load_pictured_task(name, **how)
-        chosen["pixels"] = True
-    else:
-        loaded = load_task(name, answer="rebuild", **how)
-        if loaded.cues:
-            raise InputError(f"{name} has fixed trials or an input text, and training draws items; use a plain table.")
-    settings = _settings(learner, loaded, chosen, pressures)
-    config = TrainConfig.checked({"settings": settings, "pressures": pressures, "seed": seed, "seeds": seeds}, "train")
-    with claimed(None if out is None else Path(out).expanduser(), f"{Path(loaded.name).stem}-{learner}") as path:
-        folder = RunFolder(path)
-        folder.create(config, loaded, pictures)
-        return finish_training(folder, config, loaded, shown)
+    def to_dict(self) -> dict[str, Any]:
+        return {"folder": str(self.folder), **self.summary.model_dump(mode="json")}
+
+    @property
+    def runs(self) -> Frame:
+        """A row a seed."""
+        return frame([run.model_dump(exclude={"curve", "generations"}) for run in self.summary.runs]).set_index("seed")
+
+    @property
+    def generations(self) -> Frame:
+        """A row for each generation of each seed."""
+        shown = {"generation", "episodes", "accuracy", "heldout_accuracy", "topsim"}
+        runs = self.summary.runs
+        return frame([{"seed": r.seed, **g.model_dump(include=shown)} for r in runs for g in r.generations or [r]])
+
+    @property
+    def curves(self) -> Frame:
+        """A row for each point of each learning curve."""
+        played = [(run.seed, each) for run in self.summary.runs for each in run.generations or [run]]
+        return frame([{"seed": seed, "generation": g.generation, **dict(p)} for seed, g in played for p in g.curve])
+
+    def pair(self, seed: int) -> BaselinePair:
+        """That seed's trained pair, with `send(item)` and `answer(message, candidates)`."""
+        folder = RunFolder(self.folder)
+        records = [record for record in folder.generations() if record.seed == seed]
+        if not records:
+            raise InputError(f"{self.folder} has no seed {seed}; its seeds start at {self.summary.runs[0].seed}.")
+        return trained_pair(self.summary.settings, records[-1], folder.task(), folder)
+
+    def show(self) -> None:
+        show(training(self.summary), run_folder=self.folder, report=self.folder / REPORT)
+
+    def __repr__(self) -> str:
+        summary = self.summary
+        return f"<Training in {self.folder}: {len(summary.runs)} seeds, accuracy {summary.overall.accuracy.value:.0%}>"
 
 
-def _options_of(learner: str, own: dict[str, dict[str, Any]]) -> dict[str, Any]:
-    if learner not in own:
-        raise InputError(f"There is no learner {learner!r}; choose tabular or neural.")
-    for other, options in own.items():
-        if other != learner and options:
-            raise InputError(f"--{next(iter(options)).replace('_', '-')} is for {other} agents; leave it out.")
-    return own[learner]
-
-
-def _task_name(learner: str, task: str | PathLike[str] | None, meanings: int | None) -> str:
-    if meanings is None:
-        return str(task or ("meanings" if learner == "tabular" else "shapes"))
-    if task is not None or not 2 <= meanings <= 4000:
-        raise InputError("--meanings makes a task of 2 to 4,000 abstract meanings; give such a number, and no --task.")
-    return f"attributes:1x{meanings}"
-
-
-def _settings(learner: str, task: Task, chosen: dict[str, Any], pressures: Pressures) -> LearnerSettings:
-    settings: LearnerSettings
-    if learner == "tabular":
-        defaults = tabular_defaults(task, chosen.get("rule", "reinforce"), chosen.get("messages"))
-        settings = TabularSettings.checked(defaults | chosen, "train")
-        reason = tabular_obstacle(task, settings.messages, pressures.population)
-    elif missing := missing_library():
-        raise InputError(f"Neural agents cannot be trained here: {missing}; train tabular ones.")
-    elif not (reason := obstacle(task)):
-        settings = NeuralSettings.checked(neural_defaults(task, pixels="pixels" in chosen) | chosen, "train")
-    if reason:
-        raise InputError(f"{learner.title()} agents cannot play {task.name}: {reason}; choose fewer --fields.")
-    return settings
+def train(learner: Literal["tabular", "neural"], task: File | None = None, **options: Any) -> Training:
+    """Teach pairs a code from reward alone, and keep them in a new run folder."""
+    return Training(*start_training(learner, task, options))

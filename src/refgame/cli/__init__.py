@@ -1,25 +1,41 @@
-"""The command line. Each command imports its Python twin only when it runs."""
+"""The command line. A command's options are loaded only when it is used, and its Python twin only when it runs."""
 
 import io
 import sys
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand, TyperGroup
 
-from refgame.cli.audit import audit
-from refgame.cli.compare import compare
-from refgame.cli.freeze import freeze
-from refgame.cli.init import init
-from refgame.cli.report import report
-from refgame.cli.resume import resume
-from refgame.cli.score import score
-from refgame.cli.sweep import sweep
-from refgame.cli.task import task
-from refgame.cli.train import train
+SUMMARIES = {
+    "init": "Write a working folder with a task, protocols, a profile, a sweep and a test.",
+    "task": "Show what is understood of your file: fields, kinds, the split and a sample trial.",
+    "compare": "Play the same exam under each protocol, and compare.",
+    "resume": "Finish a stopped run, or add to a finished one. No finished call is made again.",
+    "freeze": "Turn a learned shorthand into a designed protocol, with a spec, prompts and an encoder.",
+    "sweep": "Run a grid of comparisons, and report them together. Run it again to go on.",
+    "train": "Teach tabular or neural pairs a code from reward alone.",
+    "score": "Measure the structure of any table of meanings and messages.",
+    "audit": "Find where agents' messages stop being readable. Calls no model.",
+    "report": "Score runs again and write their page; put several side by side.",
+}
 
-app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
-for command in (init, task, compare, resume, freeze, sweep, train, score, audit, report):
-    app.command()(command)
+
+class _Commands(TyperGroup):
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        self.commands = {name: TyperCommand(name, help=summary) for name, summary in SUMMARIES.items()}
+
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        name, _, rest = super().resolve_command(ctx, args)
+        from refgame.cli.command import build
+
+        return name, name and build(name, SUMMARIES[name]), rest
+
+
+app = typer.Typer(
+    cls=_Commands, add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False
+)
 
 
 def _print_version(wanted: bool) -> None:

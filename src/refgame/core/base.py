@@ -1,10 +1,13 @@
 """The base of all stored records."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, Self, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from refgame.core.errors import InputError
+from refgame.core.options import Option
 
 VERSION = "0.2.0"
 FORMAT_VERSION = 2
@@ -16,6 +19,28 @@ Item: TypeAlias = dict[str, str]
 
 class Record(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+    @classmethod
+    def options(cls, *only: str) -> dict[str, Option]:
+        """The fields that are options, or `only` these."""
+        found = {}
+        for name in only or cls.model_fields:
+            field = cls.model_fields[name]
+            for one in (one for one in field.metadata if isinstance(one, Option)):
+                default = None if one.by_model or one.derived else ... if field.is_required() else field.default
+                found[field.alias or name] = replace(one, type=field.annotation, default=default)
+        return found
+
+    @classmethod
+    def defaults_for(cls, kind: str) -> dict[str, Any]:
+        """The defaults that depend on the kind of model: named, local or mock."""
+        tables = {name: one.by_model for name, one in cls.options().items() if one.by_model}
+        return {name: table.get(kind, table["named"]) for name, table in tables.items()}
+
+    @classmethod
+    def given(cls, options: Mapping[str, Any]) -> dict[str, Any]:
+        """Those of a command's options that are fields of this model."""
+        return {name: value for name, value in options.items() if name in cls.model_fields}
 
     @classmethod
     def checked(cls, data: Any, source: object) -> Self:

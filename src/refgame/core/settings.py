@@ -2,35 +2,64 @@
 
 from typing import Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import model_validator
 
 from refgame.core.base import Record
+from refgame.core.options import Group
 from refgame.core.training import Pressures
+
+LARGEST_BOTTLENECK = 16
+REMOTE_MAX_COST = 5.0
+REMOTE_MAX_TOKENS = 10_000_000
 
 
 class GameSettings(Record):
-    answer: Literal["pick", "rebuild"]
-    candidates: int = Field(4, ge=2, le=100)
-    distractors: Literal["random", "near"] = "random"
-    sender_sees_distractors: bool = False
-    rounds: int = Field(ge=0, le=100)
-    round_trials: int = Field(ge=1, le=1000)
-    trials: int = Field(ge=1, le=1_000_000)
-    pairs: int = Field(ge=1, le=1000)
-    examples: int = Field(8, ge=0, le=100)
-    repairs: int = Field(1, ge=0, le=10)
-    budget: int = Field(ge=1, le=100_000)
-    scaffold: Literal["table", "none"]
-    seed: int = 0
-    memory: Literal["shared", "private"] = "shared"
-    notebook: int = Field(600, ge=20, le=20_000)
-    """The characters that a private notebook may hold."""
-    alphabet: str | None = Field(None, min_length=2)
-    population: int = Field(1, ge=1, le=64)
-    generations: int = Field(1, ge=1, le=100)
-    bottleneck: int | None = Field(None, ge=1, le=200)
-    side_trials: int = Field(20, ge=1, le=1000)
-    """For each generation, and for each sender and receiver in cross-play."""
+    answer: str = Group.EXAM.option(
+        "The game: pick among candidates, or rebuild the item.", metavar="GAME", derived="pick; for a table, rebuild"
+    )
+    candidates: int = Group.EXAM.option("Candidates in a pick.", 4, ge=2, le=100)
+    distractors: Literal["random", "near"] = Group.EXAM.option("Random items, or near misses.", "random")
+    sender_sees_distractors: bool = Group.EXAM.option("Show the sender the distractors too.", False)
+    rounds: int = Group.SHORTHAND.option("Practice rounds.", by_model={"named": 4, "local": 2, "mock": 3}, ge=0, le=100)
+    round_trials: int = Group.SHORTHAND.option("Trials in a round.", by_model={"named": 16, "local": 6}, ge=1, le=1000)
+    trials: int = Group.EXAM.option(
+        "Exam trials for each arm and pair; by default no more than the held-out items.",
+        by_model={"named": 300, "local": 20, "mock": 40},
+        ge=1,
+        le=1_000_000,
+    )
+    pairs: int = Group.EXAM.option(
+        "Independent pairs of sender and receiver in each arm.",
+        by_model={"named": 3, "local": 1, "mock": 1},
+        ge=1,
+        le=1000,
+    )
+    examples: int = Group.EXAM.option("Worked examples in every arm's prompts.", 8, ge=0, le=100)
+    repairs: int = Group.EXAM.option("Further tries after an invalid reply, in every arm.", 1, ge=0, le=10)
+    budget: int = Group.SHORTHAND.option(
+        "The longest message.", metavar="CHARS", derived="a third of the minified JSON", ge=1, le=100_000
+    )
+    scaffold: Literal["table", "none"] = Group.SHORTHAND.option(
+        "Ask for codes one field at a time.", by_model={"named": "none", "local": "table"}
+    )
+    seed: int = Group.EXAM.option("Decides every random draw.", 0)
+    memory: Literal["shared", "private"] = Group.PRESSURES.option("One codebook, or a notebook each.", "shared")
+    notebook: int = Group.PRESSURES.option("The size of a private notebook.", 600, "CHARS", ge=20, le=20_000)
+    alphabet: str | None = Group.PRESSURES.option(
+        "Allow only this many meaningless symbols, or these.", None, "N|SYMBOLS", min_length=2
+    )
+    population: int = Group.PRESSURES.option("Senders, and as many receivers, paired at random.", 1, ge=1, le=64)
+    generations: int = Group.PRESSURES.option("Generations of fresh agents.", 1, ge=1, le=100)
+    bottleneck: int | None = Group.PRESSURES.option(
+        "Messages that a fresh agent sees.", None, derived=f"up to {LARGEST_BOTTLENECK}", ge=1, le=200
+    )
+    side_trials: int = Group.PRESSURES.option(
+        "Trials for each generation, and each cell of cross-play.",
+        20,
+        by_model={"named": 20, "local": 10},
+        ge=1,
+        le=1000,
+    )
 
     @property
     def pressures(self) -> Pressures:
@@ -38,13 +67,17 @@ class GameSettings(Record):
 
     @property
     def pressure_label(self) -> str:
-        parts = [f"population {self.population}"] * (self.population > 1)
-        parts += [f"{self.generations} generations, bottleneck {self.bottleneck}"] * (self.generations > 1)
-        parts += [f"{len(self.alphabet or '')} symbols"] * bool(self.alphabet)
-        return ", ".join(["private"] * (self.memory == "private") + parts + ["scaffolded"] * (self.scaffold != "none"))
+        parts = {
+            "private": self.memory == "private",
+            f"population {self.population}": self.population > 1,
+            f"{self.generations} generations, bottleneck {self.bottleneck}": self.generations > 1,
+            f"{len(self.alphabet or '')} symbols": self.alphabet,
+            "scaffolded": self.scaffold != "none",
+        }
+        return ", ".join(part for part, applies in parts.items() if applies)
 
     @model_validator(mode="after")
-    def _pressures_take_effect(self) -> Self:
+    def _options_take_effect(self) -> Self:
         if self.bottleneck is not None and self.generations == 1:
             raise ValueError("a bottleneck lies between generations, so add --generations")
         if self.memory == "shared" and (self.population > 1 or self.alphabet):
@@ -53,10 +86,6 @@ class GameSettings(Record):
             raise ValueError("the scaffold would build in what a pressure is meant to bring about, so leave it out")
         if self.rounds == 0 and self.memory == "private":
             raise ValueError("with a private memory agents learn in practice alone, so give them --rounds")
-        return self
-
-    @model_validator(mode="after")
-    def _distractors_need_candidates(self) -> Self:
         if self.answer == "rebuild" and (self.sender_sees_distractors or self.distractors != "random"):
             raise ValueError("a `rebuild` trial has no distractors, so add --answer pick or leave their options out")
         return self
@@ -65,20 +94,33 @@ class GameSettings(Record):
 class Decision(Record):
     """What the verdict is asked to weigh."""
 
-    reference: str
-    margin: float = Field(0.05, gt=0, lt=1)
-    volume: int = Field(100_000, ge=1, le=10**15)
-    min_accuracy: float = Field(0.5, ge=0, le=1)
-    turns: int = Field(20, ge=1, le=100_000)
+    reference: str = Group.VERDICT.option("The protocol to beat.", metavar="ARM", derived="json, or else the first")
+    margin: float = Group.VERDICT.option("The loss of accuracy that you accept.", 0.05, gt=0, lt=1)
+    volume: int = Group.VERDICT.option("Messages at which to compare costs.", 100_000, ge=1, le=10**15)
+    min_accuracy: float = Group.VERDICT.option("Recommend no arm below this.", 0.5, ge=0, le=1)
+    turns: int = Group.VERDICT.option("Turns of the projected conversation.", 20, ge=1, le=100_000)
 
 
 class Limits(Record):
     """For the whole run, over all its resumes."""
 
-    max_cost: float | None = Field(None, gt=0, allow_inf_nan=False)
-    max_total_tokens: int | None = Field(None, ge=1)
-    requests_per_minute: float | None = Field(None, gt=0, allow_inf_nan=False)
-    tokens_per_minute: float | None = Field(None, gt=0, allow_inf_nan=False)
+    max_cost: float | None = Group.LIMITS.option(
+        "The cap on all spending.",
+        None,
+        "DOLLARS",
+        derived=f"{REMOTE_MAX_COST:g} for a remote model",
+        gt=0,
+        allow_inf_nan=False,
+    )
+    max_total_tokens: int | None = Group.LIMITS.option(
+        "The cap on all tokens.", None, derived=f"{REMOTE_MAX_TOKENS} for a remote model with no price", ge=1
+    )
+    requests_per_minute: float | None = Group.LIMITS.option(
+        "Send no more requests than this.", None, "N", gt=0, allow_inf_nan=False
+    )
+    tokens_per_minute: float | None = Group.LIMITS.option(
+        "Use no more tokens than this.", None, "N", gt=0, allow_inf_nan=False
+    )
 
     @property
     def capped(self) -> bool:

@@ -5,21 +5,20 @@ from typing import Annotated, Literal, Self, TypeAlias
 from pydantic import Field, model_validator
 
 from refgame.core.base import FORMAT_VERSION, VERSION, Record
+from refgame.core.options import Group
 from refgame.core.seeds import derived_seed
 
 MOST_SYMBOLS = 10_000
 
 
 class Pressures(Record):
-    population: int = Field(1, ge=1, le=64)
-    """Senders, and as many receivers."""
-    speed_spread: float = Field(1.0, ge=1, le=1000)
-    """How many times faster the fastest agent learns than the slowest."""
-    generations: int = Field(1, ge=1, le=1000)
-    bottleneck: int | None = Field(None, ge=1)
-    """How many of the last generation's messages a fresh agent sees. None is half of the practice items."""
-    reset_every: int | None = Field(None, ge=1)
-    """Episodes after which the receivers start afresh."""
+    population: int = Group.PRESSURES.option("Senders, and as many receivers, paired at random.", 1, ge=1, le=64)
+    speed_spread: float = Group.PRESSURES.option("The fastest learning rate over the slowest.", 1.0, ge=1, le=1000)
+    generations: int = Group.PRESSURES.option("Generations of fresh agents.", 1, ge=1, le=1000)
+    bottleneck: int | None = Group.PRESSURES.option(
+        "Messages that a fresh agent learns from.", None, derived="half of the practice items", ge=1
+    )
+    reset_every: int | None = Group.PRESSURES.option("Episodes after which the receivers start afresh.", None, ge=1)
 
     @model_validator(mode="after")
     def _options_take_effect(self) -> Self:
@@ -32,12 +31,11 @@ class Pressures(Record):
 
 class TabularSettings(Record):
     learner: Literal["tabular"] = "tabular"
-    episodes: int = Field(ge=1, le=10**10)
-    """For each agent in each generation."""
-    rule: Literal["reinforce", "q"] = "reinforce"
-    messages: int = Field(ge=1, le=MOST_SYMBOLS)
-    lr: float = Field(0.15, gt=0, le=1)
-    batch: int = Field(1, ge=1, le=100_000)
+    episodes: int = Group.MAIN.option("For each agent in each generation.", derived="by task", ge=1, le=10**10)
+    rule: Literal["reinforce", "q"] = Group.TABULAR.option("How they learn; q escapes collisions.", "reinforce")
+    messages: int = Group.TABULAR.option("Possible messages.", derived="as many as meanings", ge=1, le=MOST_SYMBOLS)
+    lr: float = Group.MAIN.option("Learning rate.", 0.15, derived="by learner and task", gt=0, le=1)
+    batch: int = Group.MAIN.option("Episodes between updates.", 1, derived="by learner and task", ge=1, le=100_000)
 
     @model_validator(mode="after")
     def _only_q_batches(self) -> Self:
@@ -49,27 +47,23 @@ class TabularSettings(Record):
 class NeuralSettings(Record):
     learner: Literal["neural"] = "neural"
     episodes: int = Field(ge=1, le=10**10)
-    answer: Literal["pick", "rebuild"]
-    candidates: int = Field(4, ge=2, le=1000)
-    vocabulary: int = Field(ge=2, le=MOST_SYMBOLS)
-    length: int = Field(ge=1, le=32)
-    end_symbol: bool = False
-    """Whether the vocabulary's first symbol ends a message early."""
-    length_cost: float = Field(0.0, ge=0, le=100)
-    entropy: float = Field(ge=0, le=100)
-    noise: float = Field(0.0, ge=0, le=1)
-    """The chance that the channel replaces a symbol by a random one."""
-    estimator: Literal["reinforce", "gumbel"] = "reinforce"
-    temperature: float = Field(1.0, gt=0, le=100)
-    embedding: int = Field(32, ge=1, le=4096)
-    hidden: int = Field(64, ge=1, le=4096)
+    answer: Literal["pick", "rebuild"] = Group.NEURAL.option("The game.", derived="pick; for a table, rebuild")
+    candidates: int = Group.NEURAL.option("Candidates in a pick.", 4, ge=2, le=1000)
+    vocabulary: int = Group.NEURAL.option("Symbols, any end symbol included.", 16, ge=2, le=MOST_SYMBOLS)
+    length: int = Group.NEURAL.option("Symbols in a message.", derived="by task", ge=1, le=32)
+    end_symbol: bool = Group.NEURAL.option("Let the vocabulary's first symbol end a message early.", False)
+    length_cost: float = Group.NEURAL.option("Loss for each symbol sent.", 0.0, ge=0, le=100)
+    entropy: float = Group.NEURAL.option("The sender's entropy bonus.", 0.1, ge=0, le=100)
+    noise: float = Group.NEURAL.option("The chance that a symbol is replaced by a random one.", 0.0, ge=0, le=1)
+    estimator: Literal["reinforce", "gumbel"] = Group.NEURAL.option("How the sender learns.", "reinforce")
+    temperature: float = Group.NEURAL.option("For gumbel.", 1.0, gt=0, le=100)
+    embedding: int = Group.NEURAL.option("The size of a symbol's embedding.", 32, ge=1, le=4096)
+    hidden: int = Group.NEURAL.option("The size of the GRU's state.", 64, ge=1, le=4096)
     lr: float = Field(gt=0, le=1)
     batch: int = Field(ge=2, le=65_536)
-    imitation_steps: int = Field(ge=1, le=100_000)
-    """How long a fresh generation studies the messages that it is handed."""
-    pixels: bool = False
-    stop_at: float | None = Field(None, gt=0, le=1)
-    """The accuracy on practised items at which a generation stops playing."""
+    imitation_steps: int = Group.NEURAL.option("Steps in which fresh agents study the messages.", 100, ge=1, le=100_000)
+    pixels: bool = Group.NEURAL.option("See shapes as pictures.", False)
+    stop_at: float | None = Group.NEURAL.option("Stop at this accuracy on practised items.", None, gt=0, le=1)
 
     @model_validator(mode="after")
     def _cost_needs_an_end(self) -> Self:
@@ -88,9 +82,8 @@ class TrainConfig(Record):
     command: Literal["train"] = "train"
     settings: LearnerSettings
     pressures: Pressures = Field(default_factory=Pressures)
-    seed: int = Field(0, ge=0)
-    seeds: int = Field(1, ge=1, le=100_000)
-    """The runs have the seeds from `seed` upward."""
+    seed: int = Group.MAIN.option("The first run's seed.", 0, ge=0)
+    seeds: int = Group.MAIN.option("Independent runs, with the seeds from --seed upward.", 1, ge=1, le=100_000)
 
     @property
     def all_seeds(self) -> range:

@@ -1,23 +1,25 @@
 """An earlier run that a new one repeats: from its recorded calls (`--replay`), or live (`--against`)."""
 
-from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
-from refgame.api.task import Loaded
 from refgame.core.config import Earlier, RunConfig
 from refgame.core.errors import InputError
 from refgame.core.payloads import Task
 from refgame.core.protocols import ProtocolConfig
 from refgame.formats.marks import MARK
 from refgame.protocols.definitions import IN_A_FOLDER, as_defined, resolve_protocol
+from refgame.runner.arguments import flag
+from refgame.runner.options import Given, Reading
+from refgame.runner.options.comparing import OF_TRIALS, PRESSURES
+from refgame.runner.tasks import Loaded
 from refgame.scoring.regularity import origin_of
 from refgame.store.folder import RunFolder
 from refgame.store.loaded import Transcript
 
-_THE_EXAM = ("answer", "candidates", "distractors", "sender_sees_distractors", "seed")
-_OF_LEARNING = {"memory", "notebook", "alphabet", "population", "generations", "bottleneck", "scaffold"}
+_THE_EXAM = (*OF_TRIALS, "sender_sees_distractors")
+_OF_LEARNING = PRESSURES - {"side_trials"} | {"scaffold"}
 
 
 class EarlierRun:
@@ -29,7 +31,7 @@ class EarlierRun:
         self._live = live
 
     @classmethod
-    def of(cls, options: Mapping[str, Any]) -> Self | None:
+    def of(cls, options: Given) -> Self | None:
         replay, against = options.get("replay"), options.get("against")
         if replay and against:
             raise InputError("--replay calls no model, and --against needs a live one; give one of them.")
@@ -52,18 +54,16 @@ class EarlierRun:
         )
         return tuple(resolve_protocol(one.name) if any(map(Path.is_file, paths)) else one for one, *paths in own)
 
-    def loaded(self, options: Mapping[str, Any]) -> Loaded:
-        if reading := next(
-            (name for name in ("fields", "tool", "sheet", "input", "pictures") if name in options), None
-        ):
+    def loaded(self, options: Given) -> Loaded:
+        for name in Reading.given(options):
             raise InputError(
-                f"--{reading} says how to read a task; add --task, or leave it out to use the earlier run's."
+                f"{flag(name)} says how to read a task; add --task, or leave it out to use the earlier run's."
             )
         task = self.folder.task()
         marks = (name for cue in task.cues if task.pictured for name in MARK.findall(cue.seen or ""))
         return Loaded(task, {name: self.folder.shown_picture(name) or b"" for name in marks})
 
-    def completed(self, config: RunConfig, task: Task, options: Mapping[str, Any]) -> RunConfig:
+    def completed(self, config: RunConfig, task: Task, options: Given) -> RunConfig:
         if self._live:
             return config.model_copy(update={"against": self._exam(config, task)})
         changes: dict[str, Any] = {"replayed": True, "look": self.config.look, "against": self.config.against}
@@ -85,7 +85,7 @@ class EarlierRun:
         if (task.exam_items, task.exam_cues) != (transcript.task.exam_items, transcript.task.exam_cues):
             raise InputError(f"{path} had other exam items; leave out --task to sit its exam again.")
         if name := next((name for name in _THE_EXAM if getattr(config.game, name) != getattr(then, name)), None):
-            raise InputError(f"--against sits the exam of {path} again; leave out --{name.replace('_', '-')}.")
+            raise InputError(f"--against sits the exam of {path} again; leave out {flag(name)}.")
         if config.game.trials > then.trials:
             raise InputError(f"{path} has {then.trials} trials; give --trials at most that.")
         correct = {}

@@ -1,26 +1,22 @@
 """The caps of a run, and what they are when no one has said."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 from refgame.core.calls import Charge
 from refgame.core.config import RunConfig
 from refgame.core.errors import InputError
 from refgame.core.models import ModelConfig
-from refgame.core.settings import Limits
+from refgame.core.settings import REMOTE_MAX_COST, REMOTE_MAX_TOKENS, Limits
 from refgame.formats.figures import amount
 from refgame.models.keys import is_loopback
 from refgame.models.spending import History
-from refgame.runner.arguments import chosen
+from refgame.runner.options import Given
 from refgame.store.folder import LOST, RunFolder
 from refgame.store.ledger import read_lost
 
-DEFAULT_MAX_COST = 5.0
-DEFAULT_MAX_TOTAL_TOKENS = 10_000_000
 
-
-def limits_for(models: Sequence[ModelConfig], before: Limits, options: Mapping[str, Any]) -> Limits:
-    limits = Limits.checked(dict(before) | chosen(options, Limits.model_fields), "the limits")
+def limits_for(models: Sequence[ModelConfig], before: Limits, options: Given) -> Limits:
+    limits = Limits.checked(dict(before) | Limits.given(options), "the limits")
     remote = [model for model in models if model.kind == "endpoint" and not is_loopback(model.base_url or "")]
     unpriced = [model for model in remote if not model.price]
     if options.get("max_cost") and (unpriced or not any(model.price for model in models)):
@@ -29,13 +25,13 @@ def limits_for(models: Sequence[ModelConfig], before: Limits, options: Mapping[s
             f"No price is known for {label}, so --max-cost cannot hold; add --price, or use --max-total-tokens."
         )
     if len(unpriced) < len(remote) and not limits.capped:
-        limits = limits.model_copy(update={"max_cost": DEFAULT_MAX_COST})
+        limits = limits.model_copy(update={"max_cost": REMOTE_MAX_COST})
     if unpriced and limits.max_total_tokens is None:
-        limits = limits.model_copy(update={"max_total_tokens": DEFAULT_MAX_TOTAL_TOKENS})
+        limits = limits.model_copy(update={"max_total_tokens": REMOTE_MAX_TOKENS})
     return limits
 
 
-def with_limits(config: RunConfig, options: Mapping[str, Any]) -> RunConfig:
+def with_limits(config: RunConfig, options: Given) -> RunConfig:
     return config.model_copy(update={"limits": limits_for(config.models, config.limits, options)})
 
 

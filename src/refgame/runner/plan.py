@@ -3,16 +3,14 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
 
-from refgame.api.task import Loaded, load
 from refgame.core.codebook import Codebook
 from refgame.core.config import RunConfig
 from refgame.core.errors import InputError
 from refgame.core.models import ModelConfig
 from refgame.core.payloads import Task
 from refgame.core.protocols import ProtocolConfig
-from refgame.core.settings import GameSettings
+from refgame.core.settings import LARGEST_BOTTLENECK, Decision, GameSettings
 from refgame.datasets.load import TaskSource
 from refgame.datasets.schedule import Schedule
 from refgame.formats.prompts import Prompts, current_templates
@@ -24,15 +22,16 @@ from refgame.protocols.definitions import resolve_protocols
 from refgame.protocols.registry import KINDS, build_protocol
 from refgame.protocols.shorthand import default_budget, symbols
 from refgame.protocols.templates import instructions
-from refgame.runner.arguments import chosen, names, names_or_none, refuse_unknown
+from refgame.runner.arguments import chosen, names, names_or_none
 from refgame.runner.decision import with_decision
 from refgame.runner.earlier import EarlierRun
 from refgame.runner.limits import with_limits
-from refgame.runner.options import CompareOptions
+from refgame.runner.options import Given
+from refgame.runner.options.comparing import Arms, Revisable
 from refgame.runner.probes.planning import default_probes, with_probes
+from refgame.runner.tasks import Loaded, load
 
 _MODEL_OPTIONS = ("model", "receiver_model", "reader_model", "population_models")
-_LARGEST_BOTTLENECK = 16
 
 
 @dataclass(frozen=True)
@@ -47,37 +46,34 @@ class Plan:
 
 def plan(
     source: TaskSource | None,
-    options: Mapping[str, Any],
+    options: Given,
     note: Callable[[str], None],
     *,
     sweep_url: str | None = None,
     in_sweep: bool = False,
 ) -> Plan:
     """`in_sweep`, a `base_url` comes from a file and gets no key. `sweep_url` was typed, and moves no profile."""
-    refuse_unknown(options, CompareOptions.__annotations__)
-    earlier, options = EarlierRun.of(options), chosen(options, options)
+    earlier, own = EarlierRun.of(options), Arms.of(options)
     if earlier and "protocols" not in options:
         arms = earlier.protocols()
     else:
-        arms = resolve_protocols(names(options.get("protocols", "json,compact,shorthand")), note)
+        arms = resolve_protocols(names(own.protocols), note)
     loaded = earlier.loaded(options) if earlier and source is None else None
-    options = (earlier.defaults(_has_learned(arms)) if earlier else {}) | options
-    loaded = loaded or load(source, options, note)
+    options = {**(earlier.defaults(_has_learned(arms)) if earlier else {}), **options}
+    loaded = loaded or load(own.task if source is None else source, options, note)
     sender, receiver, reader, members = _models(options, earlier, sweep_url, in_sweep)
     game = _game(loaded, options, [sender, receiver, *members], arms)
-    unaided = all(model.kind == "mock" for model in (sender, receiver))
+    baselines = options.get("baselines", Arms.defaults_for(_kind([sender, receiver]))["baselines"])
+    kind = _kind([sender, receiver, *members])
+    reference = "json" if any(arm.name == "json" for arm in arms) else arms[0].name
     settings = {
-        "decision": {"reference": "json" if any(arm.name == "json" for arm in arms) else arms[0].name},
+        "decision": Decision.defaults_for(kind) | {"reference": reference},
         "game": game,
-        "baselines": plan_baselines(
-            names_or_none(options.get("baselines", "none" if unaided else "tabular,neural")), loaded.task, game
-        ),
+        "baselines": plan_baselines(names_or_none(baselines), loaded.task, game),
         "sender": sender,
         "receiver": receiver,
         "members": members,
-        "concurrency": options.get(
-            "concurrency", 1 if any(m.kind == "local" for m in (sender, receiver, *members)) else 16
-        ),
+        "concurrency": options.get("concurrency", Revisable.defaults_for(kind)["concurrency"]),
         "protocols": arms,
         "templates": current_templates(),
     }
@@ -85,9 +81,7 @@ def plan(
     plugins = [one for name in (*_MODEL_OPTIONS, "protocols") for one in names(options.get(name, ()))]
     for arm in config.protocols:
         protocol = build_protocol(arm, loaded.task, game, plugins)
-        instructions(
-            protocol, arm.codebook or Codebook(), Prompts()
-        )  # a faulty template should fail before any call is paid for
+        instructions(protocol, arm.codebook or Codebook(), Prompts())  # a faulty template fails before any call
         if arm.json_schema and protocol.write(loaded.task.practice[0]) is None:
             note(f"The task's fields do not fit the schema of {arm.name} as they are, so the sender must map them.")
     wanted = names_or_none(options["probes"]) if "probes" in options else default_probes(config)
@@ -107,7 +101,7 @@ def _has_learned(arms: Sequence[ProtocolConfig]) -> bool:
 
 
 def _models(
-    options: Mapping[str, Any], earlier: EarlierRun | None, sweep_url: str | None, in_sweep: bool
+    options: Given, earlier: EarlierRun | None, sweep_url: str | None, in_sweep: bool
 ) -> tuple[ModelConfig, ModelConfig, ModelConfig, list[ModelConfig]]:
     base_url = options.get("base_url")
     sources = {
@@ -125,7 +119,7 @@ def _models(
     if earlier and not members and "model" not in resolved:
         sender, receiver, *members = moved(earlier.config, base_url, only_confirm=bool(sources)).players
     else:
-        sender = receiver = (members or resolved.get("model") or [resolve_model("local")])[0]
+        sender = receiver = (members or resolved.get("model") or [resolve_model(Arms.of(options).model)])[0]
     receiver = resolved.get("receiver_model", [receiver])[0]
     reader = resolved.get("reader_model", [receiver])[0]
     if base_url and not any(is_at(model, base_url) for model in (sender, receiver, reader, *members)):
@@ -134,12 +128,9 @@ def _models(
 
 
 def _game(
-    loaded: Loaded, options: Mapping[str, Any], models: Sequence[ModelConfig], arms: Sequence[ProtocolConfig]
+    loaded: Loaded, options: Given, models: Sequence[ModelConfig], arms: Sequence[ProtocolConfig]
 ) -> GameSettings:
-    sized = ("population", "generations")
-    for name in (name for name in sized if not isinstance(options.get(name, 1), int)):
-        raise InputError(f"`{name}` cannot be {options[name]!r}: it is a whole number.")
-    task, wanted = loaded.task, chosen(options, GameSettings.model_fields) | loaded.settings(options)
+    task, wanted = loaded.task, GameSettings.given(options) | loaded.settings(options)
     if (members := len(models) - 2) and wanted.setdefault("population", members) < members:
         raise InputError("--population is smaller than the list of its models; raise it.")
     if "alphabet" in wanted:
@@ -151,9 +142,13 @@ def _game(
     if pressed and not _has_learned(arms):
         raise InputError("A pressure acts on a learned protocol; add shorthand to --protocols.")
     if wanted.get("generations", 1) != 1:
-        wanted.setdefault("bottleneck", min((len(task.practice) + 1) // 2, _LARGEST_BOTTLENECK))
-    defaults = _sizes(task, {model.kind for model in models})
-    defaults["scaffold"] = "table" if models[0].kind == "local" and not pressed else "none"
+        wanted.setdefault("bottleneck", min((len(task.practice) + 1) // 2, LARGEST_BOTTLENECK))
+    defaults = GameSettings.defaults_for(kind := _kind(models))
+    # The quick local and mock runs repeat practice items where the task holds none out.
+    available = len(task.exam_items if kind == "named" else task.heldout)
+    defaults["trials"] = min(defaults["trials"], available or defaults["trials"])
+    if pressed or models[0].kind != "local":  # the scaffold is for a local sender, and would undo a pressure
+        defaults["scaffold"] = "none"
     if "budget" not in wanted:
         wanted["budget"] = default_budget(task, wanted["answer"])
     game = GameSettings.checked(defaults | wanted, "compare")
@@ -163,11 +158,7 @@ def _game(
     return game
 
 
-def _sizes(task: Task, kinds: set[str]) -> dict[str, Any]:
-    if "local" in kinds:  # a few minutes on a small CPU
-        sizes = {"pairs": 1, "trials": 20, "rounds": 2, "round_trials": 6, "side_trials": 10}
-    elif kinds != {"mock"}:
-        return {"pairs": 3, "trials": min(300, len(task.exam_items)), "rounds": 4, "round_trials": 16}
-    else:
-        sizes = {"pairs": 1, "trials": 40, "rounds": 3, "round_trials": 16}
-    return sizes | {"trials": min(sizes["trials"], len(task.heldout) or sizes["trials"])}
+def _kind(models: Sequence[ModelConfig]) -> str:
+    """Whose defaults hold. One local model sets the pace of the whole run."""
+    kinds = {model.kind for model in models}
+    return "local" if "local" in kinds else "mock" if kinds == {"mock"} else "named"

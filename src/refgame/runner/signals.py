@@ -1,4 +1,4 @@
-"""How a run is watched, and how it ends early."""
+"""How a run shows its progress, and how it ends early."""
 
 import signal
 import threading
@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from refgame.core.errors import RunStoppedError
 from refgame.core.progress import Progress
 from refgame.reporting.progress import ProgressBar
+from refgame.runner.options import Given
 from refgame.store.folder import CONFIG, RunFolder
 
 INTERRUPTED = "Interrupted."
@@ -17,8 +18,8 @@ _STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP
 _SECONDS_TO_WIND_DOWN = 5
 
 
-def watcher(progress: bool) -> Progress:
-    return ProgressBar() if progress else Progress()
+def progress_display(options: Given) -> Progress:
+    return ProgressBar() if options.get("progress") else Progress()
 
 
 @contextmanager
@@ -27,12 +28,12 @@ def interruptible() -> Iterator[None]:
 
     A signal that is ignored, as under `nohup`, or that the program handles itself is left alone.
     """
-    deaf_until = 0.0
+    ignored_until = 0.0
 
     def interrupt(*_: object) -> None:
-        nonlocal deaf_until
-        if (now := time.monotonic()) >= deaf_until:
-            deaf_until = now + _SECONDS_TO_WIND_DOWN
+        nonlocal ignored_until
+        if (now := time.monotonic()) >= ignored_until:
+            ignored_until = now + _SECONDS_TO_WIND_DOWN
             raise KeyboardInterrupt
 
     numbers = _STOP_SIGNALS if threading.current_thread() is threading.main_thread() else []

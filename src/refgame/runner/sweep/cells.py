@@ -6,7 +6,6 @@ import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -15,12 +14,11 @@ from pydantic import Field
 from refgame.core.errors import InputError
 from refgame.core.settings import Limits
 from refgame.formats.files import read_toml, ready_made
-from refgame.runner.arguments import names
-from refgame.runner.options import CompareOptions
+from refgame.runner.arguments import names, refuse_unknown
+from refgame.runner.options.comparing import CELL
 
 MAX_CELLS = 10_000
 
-_OPTIONS = {"task", *CompareOptions.__annotations__} - {"replay", "against", *Limits.model_fields}
 _FILES = ("task", "protocols", "reference", "model", "receiver_model", "reader_model", "population_models")
 _LONGEST_NAME = 100
 
@@ -57,12 +55,9 @@ def read_sweep(path: Path) -> tuple[SweepFile, list[Cell]]:
         for values in itertools.product(*axes.values()):
             varied = {k: v for axis, value in zip(axes, values, strict=True) for k, v in _settings(axis, value).items()}
             settings = fixed | varied
-            if unknown := min(settings.keys() - _OPTIONS, default=None):
-                remedy = f"did you mean `{get_close_matches(unknown, _OPTIONS, 1, 0)[0]}`?"
-                remedy = (
-                    "it holds for the whole sweep, so put it at the top." if unknown in Limits.model_fields else remedy
-                )
-                raise InputError(f"{path}: `{unknown}` is no setting of a cell; {remedy}")
+            for name in Limits.given(settings):
+                raise InputError(f"{path}: `{name}` holds for the whole sweep, so put it at the top.")
+            refuse_unknown(settings, CELL, f"{path}: `{{}}` is no setting of a cell")
             cell = Cell(_name(str(grid.get("name", "")), varied), settings, _located(settings, path.parent))
             if cells.setdefault(cell.name.casefold(), cell).settings != settings:
                 raise InputError(f"{path}: two cells are called {cell.name}; give each grid a `name` of its own.")
@@ -79,7 +74,7 @@ def _settings(axis: str, value: Any) -> dict[str, Any]:
     """A table sets several options at once, as a pressure does. An axis may be named in the plural."""
     if isinstance(value, dict):
         return _underscored(value)
-    return {axis[:-1] if axis not in _OPTIONS and axis[:-1] in _OPTIONS else axis: value}
+    return {axis[:-1] if axis not in CELL and axis[:-1] in CELL else axis: value}
 
 
 def _name(grid: str, varied: Mapping[str, Any]) -> str:
@@ -94,7 +89,8 @@ def _name(grid: str, varied: Mapping[str, Any]) -> str:
 def _located(settings: Mapping[str, Any], folder: Path) -> dict[str, Any]:
     def located(value: Any, shelf: str) -> Any:
         places = [str(value)] if re.search(r"[./]", str(value)) else [f"{shelf}/{value}.toml", f"{shelf}/{value}"]
-        places += [str(value)] * (shelf == "tasks" and value not in ready_made("tasks"))
+        if shelf == "tasks" and value not in ready_made("tasks"):
+            places.append(str(value))
         return next((folder / place for place in places if (folder / place).exists()), value)
 
     found = {}

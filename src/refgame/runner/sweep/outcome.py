@@ -3,10 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from typing import Any
 
-from refgame.api.report import scored
 from refgame.core.errors import InputError
 from refgame.core.results.summary import Summary
 from refgame.core.results.sweep import CellResult, SweepSummary
@@ -15,6 +13,8 @@ from refgame.reporting.exports import exported
 from refgame.reporting.page import page
 from refgame.reporting.sweep import sweep_view, tidy_rows
 from refgame.runner.arguments import names
+from refgame.runner.options.comparing import PRESSURES
+from refgame.runner.reports import conclude
 from refgame.runner.sweep.cells import Cell
 from refgame.runner.sweep.worker import Ending
 from refgame.store.claim import locked
@@ -22,25 +22,8 @@ from refgame.store.folder import REPORT, SUMMARY, RunFolder
 
 SWEEP = "sweep.json"
 
-_WITHIN_A_SETTING = {
-    "protocols",
-    "baselines",
-    "probes",
-    "budget",
-    "seed",
-    "trials",
-    "pairs",
-    "concurrency",
-    "reference",
-    "memory",
-    "notebook",
-    "alphabet",
-    "population",
-    "generations",
-    "bottleneck",
-    "side_trials",
-    "scaffold",
-}
+_OF_AN_ARM = {"protocols", "baselines", "budget", "scaffold", *PRESSURES}
+_OF_THE_MEASUREMENT = {"probes", "seed", "trials", "pairs", "concurrency", "reference"}
 
 
 def cell_result(folder: RunFolder, cell: Cell, ending: Ending | None, compress: bool) -> CellResult:
@@ -51,11 +34,11 @@ def cell_result(folder: RunFolder, cell: Cell, ending: Ending | None, compress: 
         with locked(folder.path):
             if compress:
                 folder.pack()
-            with suppress(OSError, ValueError):
+            try:
                 summary = Summary.model_validate_json((folder.path / SUMMARY).read_bytes())
-                return CellResult(**about, status="done" if ending else "skipped", summary=summary)
-            (fresh := scored(folder)).save(folder)  # its summary is missing, or is another release's
-        return CellResult.model_validate({**about, "status": "done" if ending else "skipped", "summary": fresh.summary})
+            except (OSError, ValueError):  # it is missing, or is another release's
+                summary = conclude(folder, Summary)
+        return CellResult(**about, status="done" if ending else "skipped", summary=summary)
     except InputError as error:
         return CellResult(**about, status="failed", problem=str(error))
 
@@ -67,7 +50,7 @@ def labelled(results: Sequence[CellResult]) -> Iterator[tuple[str, dict[str, str
         label = f"{settings.get('task', run.task.name)}, {run.game.answer}, {settings.get('model', run.sender)}"
         groups[label].append((settings, run))
     for label, cells in groups.items():
-        others = {name for settings, _ in cells for name in settings} - _WITHIN_A_SETTING - {"answer"}
+        others = {name for settings, _ in cells for name in settings} - _OF_AN_ARM - _OF_THE_MEASUREMENT - {"answer"}
         varying = [name for name in sorted(others) if len({repr(settings.get(name)) for settings, _ in cells}) > 1]
         renamed = len({run.sender for _, run in cells}) > 1  # a profile may name another model than it did
         for settings, run in cells:

@@ -15,10 +15,12 @@ from refgame.core.progress import Progress
 from refgame.core.settings import Limits
 from refgame.formats.files import cores
 from refgame.models.profiles import is_at
+from refgame.runner.arguments import converted, only_set
+from refgame.runner.options.comparing import CELL
 from refgame.runner.plan import Plan, plan
+from refgame.runner.sweep.budget import SharedBudget
 from refgame.runner.sweep.cells import Cell
 from refgame.runner.sweep.cluster import ClusterRunner
-from refgame.runner.sweep.purse import Purse
 from refgame.runner.sweep.runners import InProcess, LocalRunner, Runner
 from refgame.runner.sweep.stored import growth, with_earlier_models
 from refgame.runner.sweep.worker import Ending
@@ -37,7 +39,7 @@ class Due(NamedTuple):
     takes_all_cores: bool
 
 
-class Survey:
+class Pending:
     """Plans each cell and looks at what its folder holds. Nothing is written until `prepared`."""
 
     def __init__(self, root: Path, cells: Sequence[Cell], base_url: str | None, progress: Progress) -> None:
@@ -90,8 +92,8 @@ def _planned(
     """The cell's plan and, if it has been started, how it must grow."""
 
     def plan_of(options: Mapping[str, Any]) -> Plan:
-        rest = {name: value for name, value in options.items() if name != "task"}
-        return plan(options.get("task"), rest, note, sweep_url=base_url, in_sweep=True)
+        given = only_set({name: converted(name, value, CELL[name].type) for name, value in options.items()})
+        return plan(given.get("task"), given, note, sweep_url=base_url, in_sweep=True)
 
     planned = plan_of(options)
     if not (folder.path / CONFIG).exists():
@@ -126,15 +128,15 @@ def _limit(folder: RunFolder, limits: Limits) -> Ending | None:
 
 
 def play_cells(
-    cells: Sequence[Due], purse: Purse, cluster: str | None, workers: int | None, progress: Progress
+    cells: Sequence[Due], budget: SharedBudget, cluster: str | None, workers: int | None, progress: Progress
 ) -> dict[str, Ending]:
     endings: dict[str, Ending] = {}
 
     def play(runner: Runner, cell: Due, slots: int) -> None:
         for _ in range(_TRIES_WHEN_LOST):
-            limits = purse.grant(cell.path.name, cell.estimate if slots > 1 else None, slots, remote=runner.remote)
+            limits = budget.grant(cell.path.name, cell.estimate if slots > 1 else None, slots, remote=runner.remote)
             ending = _limit(RunFolder(cell.path), limits) or runner.run(cell.path, cell.options)
-            purse.settle(cell.path.name, remote=runner.remote, lost=ending.status == "lost")
+            budget.settle(cell.path.name, remote=runner.remote, lost=ending.status == "lost")
             if ending.status != "lost":
                 break
         if ending.status == "at the cap":

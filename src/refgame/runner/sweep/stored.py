@@ -28,9 +28,10 @@ def growth(folder: RunFolder, planned: Plan) -> dict[str, Any]:
     """What `resume` must change for a stored cell to be the planned one. Raises `InputError` if it is another run."""
     stored, wanted = folder.config(), planned.config
     before, now = _deciding(stored), _deciding(wanted)
-    changed = [name for name in now if before[name] != now[name]] + ["task"] * (folder.task() != planned.task)
-    if changed:
-        raise InputError(f"{folder.path} was run with another `{changed[0]}`; remove it, or choose another --out.")
+    changed = [name for name in now if before[name] != now[name]]
+    if changed or folder.task() != planned.task:
+        name = changed[0] if changed else "task"
+        raise InputError(f"{folder.path} was run with another `{name}`; remove it, or choose another --out.")
     sizes = {name: getattr(wanted.game, name) for name in ("trials", "pairs")}
     grown = {name: size for name, size in sizes.items() if size != getattr(stored.game, name)}
     return grown | (dict(wanted.decision) if wanted.decision != stored.decision else {})

@@ -13,8 +13,8 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, Literal, NamedTuple
 
-from refgame.api.resume import resume
 from refgame.core.errors import RefgameError, RunStoppedError
+from refgame.runner.runs import resume_run
 from refgame.runner.signals import INTERRUPTED
 
 _SECONDS_TO_STOP = 3
@@ -31,7 +31,7 @@ STOPPED = Ending("stopped", INTERRUPTED)
 
 def finish(path: Path, options: Mapping[str, Any]) -> Ending:
     try:
-        resume(path, **options)
+        resume_run(path, options)
     except RunStoppedError as error:
         return Ending("at the cap" if error.at_cap else "stopped", error.reason)
     except RefgameError as error:

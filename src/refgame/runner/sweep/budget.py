@@ -23,7 +23,7 @@ def _stamp(cell: Path) -> object:
     return object()
 
 
-class Purse:
+class SharedBudget:
     """A share that went to a cluster is on record until its cell comes back. If it never does, it counts as spent."""
 
     def __init__(self, root: Path, limits: Limits) -> None:
@@ -40,22 +40,18 @@ class Purse:
         for cell in (path.parent for path in root.glob(f"*/{CONFIG}")):
             if (stamp := _stamp(cell)) != self._stamps.get(cell.name):
                 self._stamps[cell.name], self._by_cell[cell.name] = stamp, spent_in(RunFolder(cell))
-        self._lost = Charge(*json.loads((root / LEDGER).read_bytes())) if (root / LEDGER).exists() else Charge()
+        self.unaccounted = Charge(*json.loads((root / LEDGER).read_bytes())) if (root / LEDGER).exists() else Charge()
 
     @property
     def spent(self) -> Charge:
         return reduce(Charge.plus, self._by_cell.values(), Charge())
-
-    @property
-    def unaccounted(self) -> Charge:
-        return self._lost
 
     def left_of(self, cell: str, estimate: Charge) -> Charge:
         return estimate.plus(self._by_cell.get(cell, Charge()), -1).at_least(Charge())
 
     @property
     def used(self) -> Charge:
-        return self.spent.plus(self._lost)
+        return self.spent.plus(self.unaccounted)
 
     def grant(self, cell: str, estimate: Charge | None, slots: int, *, remote: bool) -> Limits:
         """The limits for a cell to run under. With no `estimate` it runs alone, and gets all that is left."""
@@ -84,9 +80,9 @@ class Purse:
         spent = spent_in(RunFolder(self._root.path / cell))
         with self._lock:
             self._by_cell[cell], share = spent, self._held.pop(cell)
-            self._lost = self._lost.plus(share) if lost and remote else self._lost
+            self.unaccounted = self.unaccounted.plus(share) if lost and remote else self.unaccounted
             self._record(remote)
 
     def _record(self, remote: bool) -> None:
         if remote and self._limits.capped:
-            self._root.write(LEDGER, json.dumps(reduce(Charge.plus, self._held.values(), self._lost)))
+            self._root.write(LEDGER, json.dumps(reduce(Charge.plus, self._held.values(), self.unaccounted)))

@@ -1,0 +1,137 @@
+"""Drives an audit: finds the logs, reads them under the given rules, and writes the outputs."""
+
+import json
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from refgame.auditing.auditor import Auditor
+from refgame.auditing.registry import KINDS
+from refgame.auditing.runs import run_messages
+from refgame.core.codebook import Codebook
+from refgame.core.errors import InputError
+from refgame.core.messages import LogRecord, Unreadable
+from refgame.core.protocols import ProtocolConfig
+from refgame.core.results.audit import SEVERITIES, AuditSummary, Finding, Translation
+from refgame.formats.logs.log import Columns
+from refgame.formats.logs.recognise import read_log
+from refgame.formats.logs.sources import log_files, may_be_log
+from refgame.formats.schemas import UnusableSchemaError, validator
+from refgame.protocols.codebook_files import read_codebook
+from refgame.protocols.definitions import read_schema, resolve_protocol
+from refgame.reporting import audit as view
+from refgame.reporting.browser import audit_browser
+from refgame.reporting.page import page
+from refgame.runner.options import File, Given
+from refgame.runner.options.others import Audit
+from refgame.store.folder import CONFIG, TASK, TRIALS, RunFolder
+
+
+def audit_logs(sources: Sequence[File], given: Given) -> tuple[AuditSummary, list[Finding], dict[str, Path]]:
+    """The summary, the findings that fail, and the files written."""
+    if not sources:
+        raise InputError("There is nothing to audit; name a log, a folder, or - for standard input.")
+    options = Audit.of(given)
+    outputs = {name: _output(path) for name, path in (("page", options.html), ("junit", options.junit)) if path}
+    protocol = resolve_protocol(options.protocol) if options.protocol else None
+    bound, declared = _rules(protocol, options.schema_file, options.codebook)
+    columns, files, notes = Columns(*map(given.get, Columns._fields)), list[str](), list[str]()
+    with _translations(options.translate, declared) as translated:
+        auditor = Auditor(bound, declared, translated, protocol)
+        for source in sources:
+            auditor.read(_records(Path(source).expanduser(), columns, files, notes))
+    summary = auditor.finish(files, notes)
+    levels = () if options.fail_on == "never" else SEVERITIES[SEVERITIES.index(options.fail_on) :]
+    failing = [
+        finding for finding in summary.findings if finding.severity in levels or (levels and KINDS[finding.kind].unread)
+    ]
+    for name, path in outputs.items():
+        title = f"refgame audit: {', '.join(Path(source).name for source in sources)}"
+        text = (
+            view.junit(summary, failing)
+            if name == "junit"
+            else page(title, view.audit(summary, whole=True), audit_browser(auditor, summary))
+        )
+        RunFolder(path.parent).write(path.name, text)
+    return summary, failing, outputs | ({"translations": Path(options.translate)} if options.translate else {})
+
+
+def _output(file: File, is_ours: Callable[[bytes], bool] = lambda start: b"refgame audit" in start) -> Path:
+    """An earlier audit's output may be replaced, as CI needs, but never a log that was named by mistake."""
+    path, start = Path(file).expanduser(), b""
+    if path.is_file():
+        with path.open("rb") as opened:
+            start = opened.read(600)
+    if path.is_dir() or (start and not is_ours(start)):
+        raise InputError(f"{path} already exists and is no audit's output; choose another name.")
+    return path
+
+
+def _rules(protocol: ProtocolConfig | None, schema: File | None, codebook: File | None) -> tuple[Any, Codebook | None]:
+    """The schema and the codebook that bind the messages."""
+    bound = read_schema(Path(schema)) if schema else None
+    declared = read_codebook(Path(codebook)) if codebook else None
+    if protocol:
+        if schema or codebook or not (protocol.json_schema or protocol.codebook or protocol.pattern or protocol.budget):
+            raise InputError("--protocol needs a schema, codebook, pattern or budget, and no --schema or --codebook.")
+        bound, declared = protocol.json_schema, protocol.codebook
+    try:
+        validator({} if bound is None else bound)
+    except (UnusableSchemaError, RecursionError) as error:
+        source = protocol.name if protocol else schema
+        raise InputError(
+            f"Cannot use {source} as a JSON Schema ({error}); correct it, with all its parts inline."
+        ) from None
+    return bound, declared
+
+
+@contextmanager
+def _translations(file: File | None, codebook: Codebook | None) -> Iterator[Callable[[Translation], object] | None]:
+    if not file:
+        yield None
+        return
+    if not (codebook and codebook.layout):
+        raise InputError("--translate needs a regular code; add --protocol with what `refgame freeze` wrote.")
+    path = _output(file, lambda start: start.startswith(b'{"file": '))
+    draft = path.with_name(f".{path.name}.draft")
+    try:
+        with draft.open("w", encoding="utf-8") as out:
+            yield lambda translation: out.write(f"{json.dumps(translation._asdict())}\n")
+        draft.replace(path)
+    except OSError as error:
+        raise InputError(f"Cannot write {path} ({error.strerror}); make room or allow it.") from None
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _is_run(path: Path) -> bool:
+    return (path / CONFIG).is_file() and (path / TASK).is_file()
+
+
+def _records(path: Path, columns: Columns, files: list[str], notes: list[str]) -> Iterator[LogRecord]:
+    if _is_run(path):
+        folder = RunFolder(path)
+        if folder.is_training():
+            notes.append(f"{path} is a training run, whose agents send symbols; see its report instead.")
+        else:
+            files.append(str(path / TRIALS))
+            yield from run_messages(folder, files[-1], folder.trials())
+    elif path.is_dir():
+        logs, others = log_files(path)
+        runs = [log.parent for log in logs if log.name == CONFIG and _is_run(log.parent)]
+        logs, others = ([file for file in found if not set(file.parents) & set(runs)] for found in (logs, others))
+        if not runs and not logs:
+            raise InputError(f"{path} holds no run and no JSON, JSONL, CSV or TSV file; name a folder of logs.")
+        if no_logs := [file for file in others if not may_be_log(file)]:
+            notes.append(f"{path}: passed over {len(no_logs)} files that are no logs, such as {no_logs[0].name}.")
+        for file in filter(may_be_log, others):
+            yield Unreadable(str(file), 1, "files of this type are not read from a folder", broken=False)
+        for part in (*runs, *logs):
+            try:
+                yield from _records(part, columns, files, notes)
+            except InputError as error:  # one odd file must not cost the audit of the rest
+                yield Unreadable(str(part), 1, str(error).rstrip("."))
+    else:
+        files.append(str(path))
+        yield from read_log(str(path), columns, notes)

@@ -1,0 +1,114 @@
+"""The options of `task`, `compare`, `resume` and `sweep`."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from refgame.core.options import Group
+from refgame.core.settings import Decision, GameSettings, Limits
+from refgame.datasets.load import TaskSource
+from refgame.models.functions import Agent
+from refgame.models.profiles import ModelSource
+from refgame.protocols.definitions import ProtocolSource
+from refgame.protocols.plugged import CustomProtocol
+from refgame.runner.options import File, Names, Options, Reading, Run, nullable
+
+OF_TRIALS = ("answer", "candidates", "distractors", "seed")
+"""The settings that decide which trials are drawn."""
+PRESSURES = {name for name, option in GameSettings.options().items() if option.group is Group.PRESSURES}
+
+
+class Arms(Options):
+    task: TaskSource = Group.MAIN.option(
+        "What the agents talk about: shapes, tickets, meanings, attributes:AxV, or your table, chat log, fixed trials, "
+        "TOML file or folder of images.",
+        "shapes",
+        "NAME|FILE",
+    )
+    protocols: ProtocolSource | Sequence[ProtocolSource] = Group.MAIN.option(
+        "The ways of talking to compare, each an arm: json, compact, english, shorthand, or your JSON Schema, "
+        "module:Class, TOML file or frozen folder.",
+        "json,compact,shorthand",
+        "LIST",
+    )
+    model: ModelSource = Group.MAIN.option(
+        "Who talks: local, local:PATH.gguf, local:REPO[/FILE], mock, mock:ERROR_RATE, a profile (FILE.toml, openai, "
+        "anthropic:NAME, ...), or the name of a model at --base-url.",
+        "local",
+        "NAME",
+    )
+    base_url: str | None = Group.MAIN.option(
+        "An OpenAI-compatible endpoint.", None, "URL", derived="OPENAI_BASE_URL, or OpenAI"
+    )
+    receiver_model: ModelSource | None = Group.MODELS.option("Another model for the receiver.", None, "NAME")
+    population_models: str | Sequence[ModelSource] | None = Group.MODELS.option("For a mixed population.", None, "LIST")
+    baselines: Names | None = Group.PROBES.option(
+        "Arms that learn from reward alone, or none.",
+        None,
+        "LIST",
+        by_model={"named": "tabular,neural", "mock": "none"},
+    )
+
+
+class Revisable(Options):
+    """What `resume` takes too, besides the decision and the limits."""
+
+    probes: Names | None = Group.PROBES.option(
+        "Tests of who else can read the messages: outsider, codebook, examples, muted, shuffled, noise, novel, "
+        "stranger, all or none. ARM:PROBE is for one arm.",
+        None,
+        "LIST",
+        derived="outsider, shorthand:codebook, shorthand:muted",
+    )
+    reader_model: ModelSource | None = Group.PROBES.option("The probes' reader.", None, "NAME", derived="the receiver")
+    price: str | None = Group.VERDICT.option(
+        "Dollars for a million tokens.", None, "IN,CACHED,OUT", derived="the list price"
+    )
+    concurrency: int | None = Group.LIMITS.option(
+        "Calls in flight for each model.", None, by_model={"named": 16, "local": 1}
+    )
+
+
+class Testing(Options):
+    require: Names | None = Group.TESTING.option(
+        "Exit 1 unless this holds, as in 'arms.json.accuracy.low>=0.9'. Repeatable.", None, "TEST", form="repeated"
+    )
+    replay: File | None = Group.TESTING.option("Answer every call from this run, with no network.", None, "DIR")
+    against: File | None = Group.TESTING.option("Sit this run's exam again; exit 1 if worse.", None, "DIR")
+
+
+class Task(Reading):
+    source: TaskSource = Group.MAIN.option("Whatever `compare --task` takes.", metavar="NAME|FILE", form="argument")
+
+
+class Resume(Options):
+    folder: File = Group.MAIN.option("A run. What you leave out stays as it has it.", metavar="DIR", form="argument")
+    trials: int | None = Group.MAIN.option("Grow the exam to this many trials for each arm and pair.", None)
+    pairs: int | None = Group.MAIN.option("Grow each arm to this many pairs.", None)
+    base_url: str | None = Group.MAIN.option("Where the named models are served, and their key may go.", None, "URL")
+    plugins: Sequence[Agent | CustomProtocol] = Group.MAIN.option(
+        "The run's agents and protocols that are Python code, which a folder does not store.", (), form="python only"
+    )
+
+
+class Sweep(Run):
+    file: File = Group.MAIN.option("The settings and the grid.", metavar="FILE.toml", form="argument")
+    out: File | None = Group.MAIN.option("The sweep's folder.", None, "DIR", derived="results/FILE")
+    cluster: str | None = Group.MAIN.option("A Dask scheduler to run the cells on.", None, "ADDRESS")
+    workers: int | None = Group.MAIN.option("Cells at once on this machine.", None, derived="its cores")
+
+
+_game, _decision = GameSettings.options(), Decision.options()
+# These two are stored as text, and may be given as what the text is made from.
+_game["alphabet"] = replace(_game["alphabet"], type=int | str)
+_decision["reference"] = replace(_decision["reference"], type=ProtocolSource)
+_revisable = Revisable.options() | _decision | Limits.options() | Testing.options("require") | Run.options("progress")
+_as_stored = {name: replace(one, default=None, derived="", by_model={}) for name, one in _revisable.items()}
+
+CELL = nullable(Arms.options() | Reading.options() | _game | Revisable.options() | _decision)
+"""What a sweep's file may set for a cell."""
+COMMANDS = {
+    "task": nullable(Task.options() | GameSettings.options(*OF_TRIALS)),
+    "compare": CELL | nullable(Run.options() | Limits.options() | Testing.options()),
+    "resume": nullable(Resume.options() | _as_stored),
+    "sweep": nullable(Sweep.options() | Resume.options("base_url") | Limits.options()),
+}

@@ -1,0 +1,124 @@
+"""Starts a comparison in a new folder, or resumes a run in its own."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from refgame.core.config import RunConfig
+from refgame.core.errors import EndpointError, InputError, ReplayError
+from refgame.core.results.estimate import RunEstimate
+from refgame.core.results.summary import Summary
+from refgame.core.results.training import TrainingSummary
+from refgame.core.settings import GameSettings
+from refgame.datasets.load import TaskSource
+from refgame.models.profiles import moved, resolve_model
+from refgame.runner.arguments import chosen, names_or_none, path_of
+from refgame.runner.decision import requirements, with_decision
+from refgame.runner.estimate import estimate
+from refgame.runner.execute import Phases, connections, play
+from refgame.runner.limits import with_limits
+from refgame.runner.options import Given
+from refgame.runner.plan import Plan, plan
+from refgame.runner.probes.planning import with_probes
+from refgame.runner.reports import conclude
+from refgame.runner.signals import progress_display, resumable
+from refgame.runner.training import finish_training
+from refgame.scoring.requirements import Checked, Requirement
+from refgame.store.claim import check_unused, claimed, discard_unplayed, locked
+from refgame.store.folder import RunFolder
+from refgame.store.loaded import unplayed_phases
+from refgame.store.revision import revised
+
+
+class Finished(NamedTuple):
+    folder: Path
+    summary: Summary
+    requirements: list[Checked]
+
+
+def start_comparison(source: TaskSource | None, options: Given) -> Finished | RunEstimate:
+    """Plans the run and plays it, or in a dry run only estimates it."""
+    progress, out = progress_display(options), path_of(options.get("out"))
+    if out:
+        check_unused(out)
+    planned = plan(source, options, progress.note)
+    config = planned.config
+    required, due = requirements(options.get("require"), config, planned.task), unplayed_phases(config, Counter())
+    if options.get("dry_run"):
+        return estimate(planned)
+    _refuse_over_cap(planned)
+    label = f"{Path(planned.task.name).stem}-{Path(config.sender.name).name}"
+    with connections(planned, due) as opened, claimed(out, label) as path:
+        folder = RunFolder(path)
+        folder.add_shown_pictures(planned.pictures)
+        folder.create(config, planned.task)
+        try:
+            play(folder, planned, due, opened, progress)
+        except (EndpointError, ReplayError):
+            discard_unplayed(path)
+            raise
+        return _finished(folder, required)
+
+
+def resume_run(path: Path, options: Given) -> Finished | TrainingSummary:
+    folder, progress = RunFolder(path), progress_display(options)
+    training = folder.is_training()  # asked first, so that no lock lands in a folder that is no run
+    with locked(path):
+        task = folder.task()
+        if training:
+            if options.keys() - {"plugins", "progress"}:
+                raise InputError(f"{path} is a training run, which has no trials, pairs or model; give no options.")
+            return finish_training(folder, folder.train_config(), task, progress)
+        before, played = folder.config(), Counter((key.arm, key.phase) for key in folder.trial_keys())
+        config = _grown(before, options)
+        if config.game != before.game and not any(phase == "exam" for _, phase in unplayed_phases(before, played)):
+            config = config.model_copy(update={"look": before.look + 1})
+        probes, reader = options.get("probes"), config.receiver
+        if "reader_model" in options:
+            reader = resolve_model(options["reader_model"], options.get("base_url"), overriding=False)
+            if probes is None:
+                probes = [f"{probe.arm}:{probe.kind}" for probe in config.probes if probe.reader] or ["outsider"]
+        if probes is not None:
+            config = _without_unstarted_readers(config, folder, unplayed_phases(config, played))
+        config = with_probes(config, task, names_or_none(probes), reader)
+        config = with_limits(with_decision(config, options), options)
+        required, due = requirements(options.get("require"), config, task), unplayed_phases(config, played)
+        planned = Plan(config, task, plugins=[*options.get("plugins", ()), options.get("reader_model")])
+        if config.game != before.game or len(config.probes) > len(before.probes):
+            _refuse_over_cap(planned)
+        with connections(planned, due) as opened, revised(folder, config):
+            play(folder, planned, due, opened, progress)
+            return _finished(folder, required)
+
+
+def _refuse_over_cap(planned: Plan) -> None:
+    if planned.config.limits.capped and not planned.replay and (refusal := estimate(planned).refusal):
+        raise InputError(refusal)
+
+
+def _finished(folder: RunFolder, required: Sequence[Requirement]) -> Finished:
+    with resumable(folder):
+        summary = conclude(folder, Summary)
+    document = summary.model_dump(mode="json")
+    return Finished(folder.path, summary, [requirement.check(document) for requirement in required])
+
+
+def _without_unstarted_readers(config: RunConfig, run: RunFolder, due: Phases) -> RunConfig:
+    """Drops the probes whose reader has never answered, so that a mistyped reader cannot block the run for good."""
+    unstarted = due - {(call.key.arm, call.key.phase) for call in run.calls()}
+    answered = {
+        probe.reader.label for probe in config.probes if probe.reader and (probe.arm, probe.phase) not in unstarted
+    }
+    answered.add(config.receiver.label)  # the exam vouches for it
+    kept = [probe for probe in config.probes if not probe.reader or probe.reader.label in answered]
+    return config.model_copy(update={"probes": tuple(kept)})
+
+
+def _grown(config: RunConfig, options: Given) -> RunConfig:
+    game = GameSettings.checked(dict(config.game) | chosen(options, ("trials", "pairs")), "resume")
+    for name in ("trials", "pairs"):
+        if getattr(game, name) < (present := getattr(config.game, name)):
+            raise InputError(f"--{name} is the new total and the run already has {present}; give at least that.")
+    grown = RunConfig.checked(dict(config) | {"game": game} | chosen(options, ["concurrency"]), "resume")
+    return moved(grown, options.get("base_url"), only_confirm="reader_model" in options)

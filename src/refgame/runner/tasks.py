@@ -1,0 +1,77 @@
+"""Loads the task that `compare` plays and `task` shows."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from refgame.core.bulk import no_collection
+from refgame.core.errors import InputError
+from refgame.core.payloads import Task
+from refgame.core.settings import GameSettings
+from refgame.core.trials import Draw
+from refgame.datasets.load import FILE_HELDOUT_SHARE, TaskSource, is_folder, load_task
+from refgame.datasets.schedule import Schedule
+from refgame.protocols.shorthand import default_budget
+from refgame.runner.arguments import chosen, names
+from refgame.runner.options import Given
+from refgame.runner.options.comparing import OF_TRIALS
+
+_ONE_TRIAL = {
+    "answer": "pick",
+    "rounds": 1,
+    "round_trials": 1,
+    "trials": 1,
+    "pairs": 1,
+    "budget": 1,
+    "scaffold": "none",
+}
+
+
+@dataclass(frozen=True)
+class Loaded:
+    task: Task
+    pictures: Mapping[str, bytes] = field(default_factory=dict)
+
+    def settings(self, options: Given) -> dict[str, Any]:
+        """The settings of a game that decide its trials."""
+        task, wanted = self.task, chosen(options, OF_TRIALS)
+        wanted.setdefault("answer", task.default_answer)
+        if fixed := task.fixed_candidates:
+            if wanted.get("distractors") == "near" or wanted.get("candidates", fixed) != fixed:
+                raise InputError(f"{task.name} has its own distractors; leave out --candidates and --distractors.")
+            wanted["candidates"] = fixed
+        elif task.cues:
+            answers = min(len({tuple(item.items()) for item in side}) for side in (task.practice, task.exam_items))
+            wanted.setdefault("candidates", min(max(answers, 2), 4))
+        return wanted
+
+
+@no_collection()
+def load(source: TaskSource, options: Given, note: Callable[[str], None]) -> Loaded:
+    game = GameSettings.checked(_ONE_TRIAL | chosen(options, ("answer", "candidates", "seed")), "the task")
+    fields, reading = names(options.get("fields")), chosen(options, ("tool", "sheet", "input", "answer"))
+    if is_folder(source):
+        from refgame.datasets.for_vision import folder_task  # imports Pillow
+
+        if stray := reading.keys() - {"answer"}:
+            raise InputError(f"--{min(stray)} is for a file, and {source} is a folder of pictures; leave it out.")
+        return Loaded(*folder_task(Path(str(source)).expanduser(), fields, FILE_HELDOUT_SHARE, game.seed, note))
+    loaded = load_task(source, candidates=game.candidates, seed=game.seed, note=note, fields=fields, **reading)
+    if options.get("pictures"):
+        from refgame.datasets.for_vision import drawn_task
+
+        return Loaded(*drawn_task(loaded, game.seed))
+    return Loaded(loaded)
+
+
+def preview(source: TaskSource, options: Given) -> tuple[Task, GameSettings, Draw, list[str]]:
+    """The task, the settings that it would be played under, a practice trial, and notes on its reading."""
+    notes: list[str] = []
+    loaded = load(source, options, notes.append)
+    settings = loaded.settings(options)
+    game = GameSettings.checked(
+        _ONE_TRIAL | settings | {"budget": default_budget(loaded.task, settings["answer"])}, "task"
+    )
+    (schedule := Schedule(loaded.task, game)).check()
+    return loaded.task, game, schedule.practice(0, 1, 0), notes
