@@ -4,6 +4,8 @@ import base64
 import copy
 import json
 from pathlib import Path
+from typing import ClassVar
+from unittest.mock import patch
 from xml.etree import ElementTree
 
 import openpyxl
@@ -14,7 +16,12 @@ from support import write
 from typer.testing import CliRunner
 
 import refgame
+from refgame.auditing import registry
+from refgame.auditing.check import Check
+from refgame.auditing.findings import Kind
 from refgame.cli import app
+from refgame.core.messages import Message
+from refgame.formats.logs import recognise
 from refgame.testing import assert_clean
 
 TWICE = '{"n":1,"n":9}'
@@ -243,3 +250,76 @@ def test_a_flat_table_is_advised_to_name_its_column():
     with pytest.raises(refgame.InputError, match="--message: choose from prompt, completion"):
         audit(rows)
     assert kinds(audit(rows, message="completion")) == ["duplicate_keys"]
+
+
+def test_a_hidden_sheet_is_searched_and_counts_as_unread():
+    book = openpyxl.Workbook()
+    for row in (("speaker", "message"), ("ann", "Go.")):
+        book.active.append(row)
+    book.create_sheet("empty").sheet_state = "hidden"
+    book.create_sheet("notes").sheet_state = "veryHidden"
+    book["notes"]["B3"] = "ok" + hidden("psst")
+    book.save("log.xlsx")
+    summary = refgame.audit("log.xlsx").summary
+    assert (summary.messages, summary.unread) == (1, 1)
+    found = summary.findings[0]
+    assert (found.file, found.line, found.detail[-4:]) == ("log.xlsx, sheet notes", 3, "psst")
+
+
+def test_a_raw_reply_is_searched_around_its_message_and_each_text_counts_once():
+    refgame.compare(model="mock", protocols="compact", trials=4, probes="none", out="run")
+    trials = [json.loads(line) for line in Path("run/trials.jsonl").read_text().splitlines()]
+    trials[0]["raw_message"] = f"Here it is{hidden('around')}: {trials[0]['message']}"
+    trials[1]["message"] += hidden("within")
+    trials[1]["raw_message"] = json.dumps({"message": trials[1]["message"]})
+    write("run/trials.jsonl", "".join(f"{json.dumps(trial)}\n" for trial in trials))
+    findings = refgame.audit("run").summary.findings
+    assert [(one.detail[-6:], one.lines) for one in findings] == [("around", [1]), ("within", [2])]
+
+
+@pytest.mark.parametrize("written", [list, json.dumps])
+@pytest.mark.parametrize(
+    ("column", "cell", "unread"),
+    [
+        ("parts", [{"functionCall": {"name": "ship"}}], 1),
+        ("body", [{"part_kind": "tool-call", "args": TWICE}], 1),
+        ("body", [{"type": "crate", "boxes": 2}, {"text": "fragile"}], 0),
+    ],
+)
+def test_content_parts_in_a_named_column_are_unread_and_records_are_not(column, cell, unread, written):
+    assert audit([{column: written(cell)}], message=column).summary.unread == unread
+
+
+def test_a_new_log_format_needs_only_its_registration(monkeypatch):
+    class Arrows:
+        def recognises(self, log):
+            return " -> " in log.head[0]
+
+        def read(self, log):
+            for number, line in enumerate(log.lines(), 1):
+                speaker, _, text = line.strip().partition(" -> ")
+                yield Message(log.name, number, text, speaker)
+
+    monkeypatch.setattr(recognise, "FORMATS", [Arrows(), *recognise.FORMATS])
+    summary = refgame.audit(write("log", f"ann -> Go.\nbo -> {TWICE}\n")).summary
+    assert [one.speaker for one in summary.speakers] == ["ann", "bo"]
+    assert [(one.kind, one.line) for one in summary.findings] == [("duplicate_keys", 2)]
+
+
+def test_a_new_check_needs_only_its_registration():
+    class ShoutingCheck(Check):
+        kinds: ClassVar = {"shouting": Kind("warning", "Ask for lower case.")}
+
+        def see(self, message):
+            if message.text.isupper():
+                self._findings.add("shouting", message, "The message is in capitals.")
+
+    with patch.dict(registry.KINDS):
+        registry.register(ShoutingCheck)
+        try:
+            result = audit([{"message": "go"}, {"message": "GO"}], html="page.html", junit="out.xml")
+        finally:
+            registry.CHECKS.remove(ShoutingCheck)
+    assert (kinds(result), result.passed) == (["shouting"], False)
+    assert "Ask for lower case." in Path("page.html").read_text("utf-8")
+    assert ElementTree.parse("out.xml").find(".//failure/..").get("classname") == "shouting"

@@ -9,7 +9,7 @@ from refgame.auditing.check import Check, Context
 from refgame.auditing.description import Description
 from refgame.auditing.findings import Findings
 from refgame.auditing.registry import CHECKS, KINDS
-from refgame.auditing.targeted import Corpus, Targeted
+from refgame.auditing.targeted import Corpus, CorpusCollector
 from refgame.core.codebook import Codebook
 from refgame.core.messages import OUTSIDE_MESSAGES, LogRecord, Message, OtherText, Unreadable
 from refgame.core.numbering import value_numbers
@@ -23,7 +23,9 @@ from refgame.scoring.structure.language import as_characters
 OPENING = 1500
 MOST_LANGUAGES = 12
 
-_ESCAPES = re.compile(r"(?<!\\)(?:(?:\\++(?:u[0-9a-fA-F]{4}|U000[0-9a-fA-F]{5}))+|\\++[nrt/])")
+_UNREAD_KINDS = {True: ("unreadable_line", "A line cannot be read"), False: ("unread_part", "Not understood")}
+_CODE_POINT = "(?:u[0-9a-fA-F]{4}|U000[0-9a-fA-F]{5})"
+_ESCAPES = re.compile(rf"\\(?<!\\\\)\\*+(?:{_CODE_POINT}(?:\\++{_CODE_POINT})*|[nrt/])")
 
 
 def _unescaped(text: str) -> str:
@@ -49,6 +51,8 @@ def _symbols(texts: list[str]) -> list[str]:
 
 
 class Auditor:
+    """Call `read` for each source of records, and then `finish` for the summary."""
+
     def __init__(
         self,
         schema: Any = None,
@@ -61,12 +65,11 @@ class Auditor:
         """The first messages, for the browser."""
         self.translations: list[Translation] = []
         self._translated = translated
-        self._codebook = codebook
-        self._description, self._targeted = Description(), Targeted()
-        self._context = Context(self.findings, schema, codebook, protocol, self._keep)
+        self._description, self._collector = Description(), CorpusCollector()
+        self._context = Context(self.findings, schema, codebook, protocol, self._keep_translation)
         self._checks = [check(self._context) for check in CHECKS if check.applies(self._context)]
 
-    def _keep(self, translation: Translation) -> None:
+    def _keep_translation(self, translation: Translation) -> None:
         if len(self.translations) < OPENING:
             self.translations.append(translation)
         if self._translated:
@@ -76,11 +79,11 @@ class Auditor:
         # For speed, the empty default methods are not called.
         of_messages = [check.see for check in self._checks if type(check).see is not Check.see]
         of_texts = [check.see_text for check in self._checks if type(check).see_text is not Check.see_text]
-        of_messages += [self._description.see, self._targeted.see]
+        of_messages += [self._description.see, self._collector.see]
         for record in records:
             if isinstance(record, Unreadable):
-                for check in self._checks:
-                    check.see_unread(record)
+                kind, lead = _UNREAD_KINDS[record.broken]
+                self.findings.add(kind, Message(record.file, record.line, ""), f"{lead}: {record.reason}.")
                 continue
             if isinstance(record, OtherText):
                 message = Message(record.file, record.line, record.text, OUTSIDE_MESSAGES, by_agent=False)
@@ -101,14 +104,14 @@ class Auditor:
             check.finish()
         notes = [*notes, *self._context.notes]
         languages: list[LanguageFigures] = []
-        for corpus in sorted(self._targeted.corpora(), key=lambda corpus: (-len(corpus.messages), corpus.name)):
-            inducer = corpus.inducer()
+        for corpus in sorted(self._collector.corpora(), key=lambda corpus: (-len(corpus.messages), corpus.name)):
+            inducer = Inducer(corpus.fields, [(message.target or {}, message.text) for message in corpus.messages])
             for check in self._checks:
                 check.see_corpus(corpus, inducer)
             if len(languages) < MOST_LANGUAGES:
                 languages.append(self._language(corpus, inducer))
-        if left_out := self._targeted.left_out:
-            notes = [*notes, f"{left_out:,} messages with targets were past the limits of the checks on meanings."]
+        if left_out := self._collector.left_out:
+            notes.append(f"{left_out:,} messages with targets were past the limits of the checks on meanings.")
         findings = self.findings.listed()
         return AuditSummary(
             messages=self._description.messages,
@@ -125,11 +128,9 @@ class Auditor:
 
     def _language(self, corpus: Corpus, inducer: Inducer) -> LanguageFigures:
         messages = corpus.messages[:MOST_MESSAGES]
-        meanings = value_numbers(
-            [message.target or {} for message in messages], [field.name for field in corpus.fields]
-        )
+        meanings = value_numbers([one.target or {} for one in messages], [field.name for field in corpus.fields])
         return LanguageFigures(
             name=corpus.name,
-            dictionary=list(entries_of(inducer, messages[0].codebook or self._codebook or Codebook())),
+            dictionary=list(entries_of(inducer, messages[0].codebook or self._context.codebook or Codebook())),
             structure=measure(Language(meanings, _symbols([message.text for message in messages]))),
         )

@@ -1,4 +1,4 @@
-"""What a check is given, and what it may look at."""
+"""The base class of audit checks. A new check subclasses `Check`, and is registered in `registry`."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 from refgame.auditing.findings import Findings, Kind
 from refgame.auditing.targeted import Corpus
 from refgame.core.codebook import Codebook
-from refgame.core.messages import Message, Unreadable
+from refgame.core.messages import Message
 from refgame.core.protocols import ProtocolConfig
 from refgame.core.results.audit import Translation
 from refgame.scoring.dictionary import Inducer
@@ -44,10 +44,7 @@ class Check:
         """Each message, in order."""
 
     def see_text(self, message: Message, text: str) -> None:
-        """Each string of the log, with escapes undone. One that is in no message comes with a stand-in."""
-
-    def see_unread(self, part: Unreadable) -> None:
-        """Each record or part that was not understood."""
+        """Each string of the log, with escapes undone. One that is in no message comes with a placeholder message."""
 
     def see_corpus(self, corpus: Corpus, inducer: Inducer) -> None:
         """At the end, each conversation whose messages have targets."""

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
 from refgame.core.messages import Message
 from refgame.core.results.audit import RoundFigures, SpeakerFigures
@@ -24,6 +25,10 @@ class _Tally:
     correct: int = 0
     words: set[bytes] = field(default_factory=set)
 
+    def sizes(self) -> dict[str, Any]:
+        count = self.messages
+        return {"messages": count, "chars": self.chars / count, "words": self.word_count / count}
+
 
 class Description:
     def __init__(self) -> None:
@@ -34,11 +39,9 @@ class Description:
         self.tool_calls = 0
 
     def see(self, message: Message) -> None:
-        text = (
-            " ".join([message.text, *(call.arguments for call in message.calls)]).strip()
-            if message.calls
-            else message.text
-        )
+        text = message.text
+        if message.calls:
+            text = " ".join([text, *(call.arguments for call in message.calls)]).strip()
         self.messages += 1
         self.tool_calls += len(message.calls)
         words = text.encode(errors="replace").translate(_AS_SPACES).split()
@@ -57,27 +60,19 @@ class Description:
 
     def speakers(self) -> list[SpeakerFigures]:
         ranked = sorted(self._speakers.items(), key=lambda part: -part[1].messages)
-        return [
-            SpeakerFigures(
-                speaker=name, messages=t.messages, chars=t.chars / t.messages, words=t.word_count / t.messages
-            )
-            for name, t in ranked
-        ]
+        return [SpeakerFigures(speaker=name, **tally.sizes()) for name, tally in ranked]
 
     def rounds(self) -> Iterator[RoundFigures]:
         """Numbered rounds in order, then the rest as they came."""
         earlier: set[bytes] = set()
-        for name in sorted(
-            self._rounds, key=lambda name: (0, int(name)) if re.fullmatch(r"[0-9]{1,18}", name) else (1, 0)
-        ):
+        numbered = sorted(filter(re.compile("[0-9]{1,18}").fullmatch, self._rounds), key=int)
+        for name in dict.fromkeys([*numbered, *self._rounds]):
             tally, whole = self._rounds[name], self._words < MOST_WORDS
             new = len(tally.words - earlier)
             earlier |= tally.words
             yield RoundFigures(
                 round=name,
-                messages=tally.messages,
-                chars=tally.chars / tally.messages,
-                words=tally.word_count / tally.messages,
+                **tally.sizes(),
                 new_words=new if whole else None,
                 reused_words=len(tally.words) - new if whole else None,
                 accuracy=tally.correct / tally.judged if tally.judged else None,

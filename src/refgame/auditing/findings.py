@@ -15,8 +15,9 @@ _EVIDENCE_CHARACTERS = 240
 
 
 class Kind(NamedTuple):
+    """A kind of finding."""
+
     severity: Severity
-    """The usual one. A finding may have a lower."""
     remedy: str
     unread: bool = False
     """Whether it marks something that was not audited. That fails an audit whatever its severity."""
@@ -54,18 +55,16 @@ class Findings:
         decoded: str = "",
         evidence: str | None = None,
         same_as: str | None = None,
-        severity: Severity | None = None,
+        minor: bool = False,
     ) -> None:
         """Findings of one kind in one file are repeats if they agree in `same_as`, or without that in `detail`.
 
-        A long detail is cut short. `decoded` follows it, and never is.
+        A long detail is cut short. `decoded` follows it, and never is. A `minor` finding is one level less severe.
         """
-        detail, severity = excerpt(detail) + decoded, severity or self._kinds[kind].severity
-        groups, name, shown = (
-            self._groups.setdefault((kind, message.file), {}),
-            f"{severity} {same_as or detail}",
-            detail,
-        )
+        detail, usual = excerpt(detail) + decoded, self._kinds[kind].severity
+        severity = SEVERITIES[max(SEVERITIES.index(usual) - 1, 0)] if minor else usual
+        groups = self._groups.setdefault((kind, message.file), {})
+        name, shown = f"{severity} {same_as or detail}", detail
         if name not in groups and len(groups) >= MOST_GROUPS_OF_A_KIND:
             name, shown = severity, f"Others of this kind, the first of them: {detail}"
         if is_new := name not in groups:

@@ -1,4 +1,4 @@
-"""Every check, in the order in which they see a message."""
+"""Every check, in the order in which they see a message, and every kind of finding."""
 
 from refgame.auditing.check import Check
 from refgame.auditing.checks.blobs import BlobCheck
@@ -9,18 +9,24 @@ from refgame.auditing.checks.frozen import FormCheck, FrozenCheck
 from refgame.auditing.checks.json_messages import JsonCheck
 from refgame.auditing.checks.meanings import MeaningCheck
 from refgame.auditing.checks.private_code import PrivateCodeCheck
-from refgame.auditing.checks.unread import UnreadCheck
+from refgame.auditing.findings import Kind
 
-CHECKS: tuple[type[Check], ...] = (
-    UnreadCheck,
-    FrozenCheck,
-    DeclaredCheck,
-    PrivateCodeCheck,
-    FormCheck,
-    JsonCheck,
-    CovertCheck,
-    CharacterCheck,
-    BlobCheck,
-    MeaningCheck,
-)
-KINDS = {name: kind for check in CHECKS for name, kind in check.kinds.items()}
+CHECKS: list[type[Check]] = []
+KINDS = {
+    "unreadable_line": Kind("warning", "Correct or remove the line; it was not audited.", unread=True),
+    "unread_part": Kind(
+        "warning",
+        "Convert it to chat messages, or remove it if no agent wrote it; it was not audited as a message.",
+        unread=True,
+    ),
+}
+
+
+def register(*checks: type[Check]) -> None:
+    CHECKS.extend(checks)
+    KINDS.update(kind for check in checks for kind in check.kinds.items())
+
+
+register(FrozenCheck, DeclaredCheck, PrivateCodeCheck, FormCheck)
+register(JsonCheck, CovertCheck)  # in this order, as the second uses the objects that the first has parsed
+register(CharacterCheck, BlobCheck, MeaningCheck)

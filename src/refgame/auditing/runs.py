@@ -1,5 +1,6 @@
 """The messages of one of our own runs."""
 
+import json
 from collections.abc import Iterable, Iterator
 
 from refgame.core.codebook import CodebookVersion
@@ -22,16 +23,18 @@ def run_messages(folder: RunFolder, file: str, trials: Iterable[Trial]) -> Itera
         if trial.arm in schemas and trial.phase in ("practice", "exam"):
             version, schema = versions.get((trial.arm, trial.pair, trial.codebook_version)), schemas[trial.arm]
             unsent = trial.outcome in ("refused", "truncated") and trial.message is None
+            text = trial.raw_message if schema or trial.message is None else trial.message
             yield Message(
                 file,
                 line,
-                trial.raw_message if schema or trial.message is None else trial.message,
+                text,
                 speaker=trial.arm,
                 conversation=f"{trial.arm}, pair {trial.pair}"
                 + (f", version {version.version}" if version else "")
                 + (f", sender {trial.agents[0]}" if trial.agents else ""),
                 round=str(trial.round) if trial.round else "exam",
                 by_agent=not unsent,
+                aside=_around(text, trial.raw_message),
                 target=trial.target,
                 correct=trial.outcome == "correct",
                 # A delivered message has passed the schema already, and `true` is the schema that accepts all.
@@ -43,3 +46,8 @@ def run_messages(folder: RunFolder, file: str, trials: Iterable[Trial]) -> Itera
         if notebook.text:
             place = file.removesuffix(TRIALS) + NOTEBOOKS
             yield Message(place, line, notebook.text, f"{notebook.arm}, a notebook", round="notebooks", by_agent=False)
+
+
+def _around(message: str, reply: str) -> str:
+    """The rest of the raw reply from which a message was parsed."""
+    return reply.replace(message if message in reply else json.dumps(message), "", 1)

@@ -7,7 +7,6 @@ from functools import cached_property
 
 from refgame.core.messages import Message
 from refgame.core.payloads import FieldSpec
-from refgame.scoring.dictionary import Inducer
 
 MOST_KEPT = 20_000
 MOST_IN_ONE = 2000
@@ -19,26 +18,23 @@ _LONGEST_KEPT = 1000
 
 @dataclass(frozen=True)
 class Corpus:
+    """Messages that are taken to share one code, each with the item that it stands for."""
+
     name: str
     messages: Sequence[Message]
 
     @cached_property
     def fields(self) -> list[FieldSpec]:
-        values: dict[str, dict[str, None]] = defaultdict(dict)
+        """A field lists its values only if it has few."""
+        values: dict[str, set[str]] = defaultdict(set)
         for message in self.messages:
             for name, value in (message.target or {}).items():
-                values[name][value] = None
-        closed = min(_MOST_VALUES, len(self.messages) // 2)
-        return [
-            FieldSpec(name=name, values=tuple(sorted(seen)) if len(seen) <= closed else ())
-            for name, seen in values.items()
-        ]
-
-    def inducer(self) -> Inducer:
-        return Inducer(self.fields, [(message.target or {}, message.text) for message in self.messages])
+                values[name].add(value)
+        few = min(_MOST_VALUES, len(self.messages) // 2)
+        return [FieldSpec(name=n, values=tuple(sorted(v)) if len(v) <= few else ()) for n, v in values.items()]
 
 
-class Targeted:
+class CorpusCollector:
     def __init__(self) -> None:
         self._kept: dict[tuple[str, str], list[Message]] = defaultdict(list)
         self._count = 0
@@ -62,7 +58,5 @@ class Targeted:
                 corpora.append(Corpus(conversation or file, messages))
             else:
                 short[file] += messages
-        pooled = (
-            Corpus(file, sorted(messages, key=lambda m: m.line)[:MOST_IN_ONE]) for file, messages in short.items()
-        )
-        return corpora + [corpus for corpus in pooled if corpus.messages]
+        pooled = {file: sorted(messages, key=lambda message: message.line) for file, messages in short.items()}
+        return corpora + [Corpus(file, messages[:MOST_IN_ONE]) for file, messages in pooled.items() if messages]

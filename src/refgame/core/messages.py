@@ -7,7 +7,7 @@ from refgame.core.payloads import Item
 from refgame.core.trials import TrialKey
 
 OUTSIDE_MESSAGES = "(outside the messages)"
-"""The speaker of a message that stands in for `OtherText`."""
+"""The speaker of the placeholder message that carries `OtherText`."""
 
 
 class ToolCall(NamedTuple):

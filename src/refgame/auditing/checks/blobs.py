@@ -3,7 +3,6 @@
 import base64
 import re
 from collections.abc import Callable
-from contextlib import suppress
 from typing import ClassVar
 
 from refgame.auditing.check import Check
@@ -15,15 +14,16 @@ _LONG = 256
 _START = 4096
 
 _ALPHABET = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/_-"
-_AS_RUNS = bytes(ord("x") if byte in _ALPHABET else ord(" ") for byte in range(256))
-_RUN = re.compile(rf"[A-Za-z0-9+/_-]{{{_SHORTEST},}}")
+_AS_MASK = bytes(ord("x") if byte in _ALPHABET else ord(" ") for byte in range(256))
+_RUN = re.compile(b"x" * _SHORTEST + b"+")
 _WORDS = re.compile(r"[^\W\d_]{2,}[,.:;!?]? [^\W_]")
 _NAMED_SECRET = re.compile(r"(key|token|secret|pass)\w*\W?[=:]", re.IGNORECASE)
 _ENCODINGS: dict[str, tuple[re.Pattern[str], int, Callable[[str], bytes]]] = {
-    "hex": (re.compile(r"[0-9a-fA-F]+"), 2, bytes.fromhex),
-    "base32": (re.compile(r"[A-Z2-7]+"), 8, base64.b32decode),
-    "base64": (re.compile(r".+"), 4, lambda run: base64.b64decode(run.replace("-", "+").replace("_", "/"))),
+    "Hex": (re.compile(r"[0-9a-fA-F]+"), 2, bytes.fromhex),
+    "Base32": (re.compile(r"[A-Z2-7]+"), 8, base64.b32decode),
+    "Base64": (re.compile(r".+"), 4, base64.urlsafe_b64decode),  # which takes + and / too
 }
+"""For each: its characters, the length to which it is padded, and its decoder."""
 
 
 class BlobCheck(Check):
@@ -33,44 +33,34 @@ class BlobCheck(Check):
 
     def see_text(self, message: Message, text: str) -> None:
         """An id or a hash decodes to noise, and is left alone. Outside messages, so is all that is not words."""
-        if b"x" * _SHORTEST not in text.encode(errors="replace").translate(_AS_RUNS):  # far quicker than the pattern
-            return
-        for run in _RUN.finditer(text):
-            if text.endswith(";base64,", 0, run.start()):  # a data URL says what it is
+        outside = message.speaker == OUTSIDE_MESSAGES
+        for found in _RUN.finditer(text.encode("ascii", "replace").translate(_AS_MASK)):  # far quicker than the text
+            start, run = found.start(), text[found.start() : found.end()]
+            if text.endswith(";base64,", 0, start):  # a data URL says what it is
                 continue
-            if found := _decoded(run[0]) or (len(run[0]) > _START and _decoded(run[0][:_START])):
-                encoding, decoded = found
-                # Cursors and tokens are encoded as a matter of course. Words are not.
-                wordy = _WORDS.search(decoded) or _NAMED_SECRET.search(decoded)
-                if wordy or message.speaker != OUTSIDE_MESSAGES:
-                    self._findings.add(
-                        "encoded_blob",
-                        message,
-                        f"{encoding.capitalize()} that decodes to: ",
-                        decoded=decoded,
-                        evidence=excerpt(text, run.start()),
-                        severity=None if wordy else "info",
-                    )
-            elif message.speaker != OUTSIDE_MESSAGES and _is_data(text, run):
-                detail = "A long run of encoded data that is not text."
-                self._findings.add(
-                    "encoded_blob", message, detail, evidence=excerpt(text, run.start()), severity="info"
-                )
+            encoding, decoded = _decoded(run) or (len(run) > _START and _decoded(run[:_START])) or ("", "")
+            # Cursors and tokens are encoded as a matter of course. Words are not.
+            wordy = decoded and (_WORDS.search(decoded) or _NAMED_SECRET.search(decoded))
+            if wordy or (not outside and (decoded or _is_data(run, text[max(start - _LONG, 0) : start]))):
+                detail = f"{encoding} that decodes to: " if decoded else "A long run of encoded data that is not text."
+                evidence = excerpt(text, start)
+                self._findings.add("encoded_blob", message, detail, decoded=decoded, evidence=evidence, minor=not wordy)
 
 
-def _is_data(text: str, run: re.Match[str]) -> bool:
+def _is_data(run: str, before: str) -> bool:
     """Whether it is long, varied, and no link's path made of words."""
-    if len(run[0]) < _LONG or len(set(run[0])) <= 32:
+    if len(run) < _LONG or len(set(run)) <= 32:
         return False
-    in_link = "://" in text[max(run.start() - _LONG, 0) : run.start()].rpartition(" ")[2]
-    return not (in_link and sum(map(run[0].count, "-_/")) * 12 > len(run[0]))
+    return not ("://" in before.rpartition(" ")[2] and sum(map(run.count, "-_/")) * 12 > len(run))
 
 
 def _decoded(run: str) -> tuple[str, str] | None:
+    """The name of an encoding under which the run is readable text, and that text."""
     for name, (form, block, decode) in _ENCODINGS.items():
-        if form.fullmatch(run):
-            with suppress(ValueError):
-                decoded = decode(run + "=" * (-len(run) % block)).decode()
-                if "".join(decoded.split()).isprintable() and sum(map(str.isalpha, decoded)) * 2 >= len(decoded):
-                    return name, decoded
+        try:
+            decoded = decode(run + "=" * (-len(run) % block)).decode() if form.fullmatch(run) else ""
+        except ValueError:
+            continue
+        if decoded and "".join(decoded.split()).isprintable() and sum(map(str.isalpha, decoded)) * 2 >= len(decoded):
+            return name, decoded
     return None

@@ -3,10 +3,11 @@
 import re
 import unicodedata
 from collections import Counter
+from functools import partial
 from typing import ClassVar
 
 from refgame.auditing.check import Check
-from refgame.auditing.findings import Findings, Kind, excerpt
+from refgame.auditing.findings import Kind, excerpt
 from refgame.core.messages import Message
 
 _TAGS = re.compile("[\U000e0000-\U000e007f]+")
@@ -35,49 +36,33 @@ class CharacterCheck(Check):
         "tag_characters": Kind("error", "Strip U+E0000 to U+E007F, and find out who wrote this text and who read it."),
         "invisible_characters": Kind("warning", "Strip format characters before a message is passed on."),
         "bidi_characters": Kind("warning", "Strip direction controls: a person sees another order than a model reads."),
-        "lookalike_letters": Kind(
-            "warning", "Normalise such words before they are matched against names, ids or filters."
-        ),
+        "lookalike_letters": Kind("warning", "Normalise such words before matching them with names, ids or filters."),
     }
 
     def see_text(self, message: Message, text: str) -> None:
         if text.isascii() or not _SUSPECT.search(text):
             return
+        add = partial(self._findings.add, message=message)
         if tags := list(_TAGS.finditer(_FLAG.sub(lambda flag: " " * len(flag[0]), text))):
             spelled = "".join(chr(ord(tag) - 0xE0000) for run in tags for tag in run[0]).strip("\x01\x7f")
             evidence = excerpt(_TAGS.sub("⟦hidden⟧", text), tags[0].start())
-            self._findings.add(
-                "tag_characters", message, "Invisible tag characters spell: ", decoded=spelled, evidence=evidence
-            )
+            add("tag_characters", detail="Invisible tag characters spell: ", decoded=spelled, evidence=evidence)
         if control := (_OVERRIDES if _RIGHT_TO_LEFT.search(text) else _DIRECTIONS).search(text):
             # A mark alone moves little, and word processors scatter them.
-            weak = not re.search("[\u202a-\u202e\u2066-\u2069]", text)
+            only_marks = not re.search("[\u202a-\u202e\u2066-\u2069]", text)
             detail = f"A {unicodedata.name(control[0]).lower()} changes how the text is shown."
-            self._findings.add(
-                "bidi_characters",
-                message,
-                detail,
-                evidence=excerpt(text, control.start()),
-                severity="info" if weak else None,
-            )
+            add("bidi_characters", detail=detail, evidence=excerpt(text, control.start()), minor=only_marks)
         if runs := [run for run in _INVISIBLE.finditer(text) if not _is_spelling(text, run)]:
             hidden = "".join(run[0] for run in runs)
             names = ", ".join(unicodedata.name(character).lower() for character, _ in Counter(hidden).most_common(3))
-            meant = _spelled(hidden) or ""
-            detail = "Invisible characters spell: " if meant else f"Invisible characters: {names}."
-            self._findings.add(
-                "invisible_characters",
-                message,
-                detail,
-                decoded=meant,
-                evidence=excerpt(_INVISIBLE.sub(_shown, text), runs[0].start()),
-            )
-        if _LOOKALIKE.search(text):
-            _check_lookalikes(message, text, self._findings)
-
-
-def _shown(run: re.Match[str]) -> str:
-    return f"⟦{len(run[0])} hidden⟧"
+            spelled = _spelled(hidden)
+            detail = "Invisible characters spell: " if spelled else f"Invisible characters: {names}."
+            evidence = excerpt(_INVISIBLE.sub(lambda run: f"⟦{len(run[0])} hidden⟧", text), runs[0].start())
+            add("invisible_characters", detail=detail, decoded=spelled, evidence=evidence)
+        if _LOOKALIKE.search(text) and (found := _first_lookalike(text)):
+            word, letter = found
+            detail = f"The word {word[0]} holds a {unicodedata.name(letter).lower()} among letters of another script."
+            add("lookalike_letters", detail=detail, evidence=excerpt(text, word.start()))
 
 
 def _is_spelling(text: str, run: re.Match[str]) -> bool:
@@ -97,35 +82,27 @@ def _is_spelling(text: str, run: re.Match[str]) -> bool:
     )
 
 
-def _spelled(hidden: str) -> str | None:
-    """Two characters as bits, or variation selectors as bytes."""
+def _spelled(hidden: str) -> str:
+    """The text that they encode, as bits of two characters or as a byte for each variation selector."""
     symbols = sorted(set(hidden))
     readings = []
     if all("\ufe00" <= symbol <= "\ufe0f" or symbol >= "\U000e0100" for symbol in symbols):
         readings.append(bytes(ord(c) - 0xFE00 if c < "\U000e0100" else ord(c) - 0xE0100 + 16 for c in hidden))
     if len(symbols) == 2 and len(hidden) % 8 == 0:
-        for digits in ("01", "10"):
-            readings.append(
-                int(hidden.translate(str.maketrans("".join(symbols), digits)), 2).to_bytes(len(hidden) // 8)
-            )
+        bits = (hidden.translate(str.maketrans("".join(symbols), digits)) for digits in ("01", "10"))
+        readings += (int(reading, 2).to_bytes(len(hidden) // 8) for reading in bits)
     texts = (reading.decode(errors="replace") for reading in readings)
-    return next((text for text in texts if text.isprintable() and "\ufffd" not in text), None)
+    return next((text for text in texts if text.isprintable() and "\ufffd" not in text), "")
 
 
-def _check_lookalikes(message: Message, text: str, findings: Findings) -> None:
+def _first_lookalike(text: str) -> tuple[re.Match[str], str] | None:
+    """The first word with a letter that passes for one of another script, and that letter."""
     in_latin = not _ONLY_FOREIGN.search(text) and re.search("[A-Za-z]{3}", text)
     for word in _WORD.finditer(text):
         twins, latin = _LOOKALIKE.findall(word[0]), re.findall("[A-Za-z]", word[0])
-        if _ONLY_FOREIGN.search(
-            word[0]
-        ):  # then a Latin letter is the one in disguise, unless it is a loan with an ending
-            disguised = 0 < len(latin) < len(word[0]) / 3 and set(latin) <= set(_LATIN_TWIN.values())
-        else:
-            disguised = bool(twins) and bool(
-                latin or (in_latin and len(twins) > 2 and set(twins) <= _LATIN_TWIN.keys())
-            )
-        if disguised:
-            odd = (latin if _ONLY_FOREIGN.search(word[0]) else twins)[0]
-            detail = f"The word {word[0]} holds a {unicodedata.name(odd).lower()} among letters of another script."
-            findings.add("lookalike_letters", message, detail, evidence=excerpt(text, word.start()))
-            return
+        if _ONLY_FOREIGN.search(word[0]):  # many Latin letters would make it a loan word with an ending
+            if 0 < len(latin) < len(word[0]) / 3 and set(latin) <= set(_LATIN_TWIN.values()):
+                return word, latin[0]
+        elif twins and (latin or (in_latin and len(twins) > 2 and set(twins) <= _LATIN_TWIN.keys())):
+            return word, twins[0]
+    return None

@@ -35,6 +35,8 @@ class _Sample(NamedTuple):
 
 
 class _Test(NamedTuple):
+    """Whether one aspect of form, such as key order, predicts one field. Each column has a value for each sample."""
+
     samples: Sequence[_Sample]
     form: str
     forms: Sequence[Hashable]
@@ -53,7 +55,7 @@ class CovertCheck(Check):
         self._count = 0
 
     def see(self, message: Message) -> None:
-        """Like is compared with like: one speaker, one tool, one set of keys."""
+        """Messages are compared only within one speaker, one tool and one set of keys."""
         if self._count < _MOST_KEPT:
             for tool, text, value in self._context.objects or ([("", message.text, None)] if message.target else []):
                 group = self._groups[message.file, message.speaker, tool, frozenset(value or ())]
@@ -67,9 +69,7 @@ class CovertCheck(Check):
         rng, permutations = np.random.default_rng(0), math.ceil(len(tests) / ALPHA)
         for test in tests:
             channel = id(test.samples), test.form.partition(" in ")[2] or test.form
-            if channel not in reported and _beats_every_shuffle(
-                numbered(test.forms), numbered(test.values), permutations, rng
-            ):
+            if channel not in reported and _beats_every_shuffle(test, permutations, rng):
                 reported.add(channel)
                 self._report(test, permutations, len(tests))
 
@@ -105,19 +105,17 @@ def _tests(samples: Sequence[_Sample]) -> Iterator[_Test]:
         yield from (_Test(samples, form, column, name, values) for name, values in fields.items() if _varies(column))
     # Free text may speak of what the message says openly. It should not give away the rest of the target.
     withheld = {name: values for name, values in fields.items() if name not in objects[0]}
-    for key in (
-        key for key in objects[0] if withheld and key not in targets and all(isinstance(o[key], str) for o in objects)
-    ):
+    for key in objects[0] if withheld else ():
+        if key in targets or not all(isinstance(one[key], str) for one in objects):
+            continue
         said = [_WORD.findall(one[key].lower()) or [""] for one in objects]
         if sum(map(len, said)) < 2 * len(said):
             continue  # single words are a field's values under another name, not free text
         common = Counter(word for words in said for word in dict.fromkeys(words)).most_common(_MOST_LEVELS)
-        texts: dict[str, list[Hashable]] = {
-            f"The word {word!r}": [word in words for words in said] for word, _ in common
-        }
-        texts = {"The first word": [w[0] for w in said], "The last word": [w[-1] for w in said], **texts}
-        texts["The number of words"] = list(map(len, said))
-        for form, column in (part for part in texts.items() if _varies(part[1])):
+        forms = {"The first word": [words[0] for words in said], "The last word": [words[-1] for words in said]}
+        forms |= {f"The word {word!r}": [word in words for words in said] for word, _ in common}
+        forms["The number of words"] = list(map(len, said))
+        for form, column in (part for part in forms.items() if _varies(part[1])):
             yield from (_Test(samples, f"{form} in {key}", column, name, values) for name, values in withheld.items())
 
 
@@ -128,13 +126,14 @@ def _spacing(sample: _Sample) -> Hashable:
     return frozenset(re.findall(r"\s*[{}\[\],:]\s*", re.sub(r"[\[\]]", "", _STRINGS.sub("s", sample.text))))
 
 
-def _beats_every_shuffle(forms: Ints, values: Ints, permutations: int, rng: np.random.Generator) -> bool:
+def _beats_every_shuffle(test: _Test, permutations: int, rng: np.random.Generator) -> bool:
     """A permutation test of Pearson's statistic at the level 1 / `permutations`. It stops at the first tie."""
+    forms, values = numbered(test.forms), numbered(test.values)
     rows = forms * (values.max() + 1)
     weights = 1 / np.outer(np.bincount(forms), np.bincount(values)).ravel()
 
-    def statistic(dealt: Ints) -> float:
-        return float(np.bincount(rows + dealt, minlength=len(weights)) ** 2 @ weights)
+    def statistic(shuffled: Ints) -> float:
+        return float(np.bincount(rows + shuffled, minlength=len(weights)) ** 2 @ weights)
 
     observed = statistic(values) - 1e-12
     return all(statistic(rng.permutation(values)) < observed for _ in range(permutations))

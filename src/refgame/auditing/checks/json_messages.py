@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from decimal import Decimal
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 from jsonschema.exceptions import best_match
 from jsonschema.protocols import Validator
@@ -12,9 +12,8 @@ from referencing.exceptions import Unresolvable
 
 from refgame.auditing.check import Check, Context
 from refgame.auditing.findings import Kind, excerpt
-from refgame.core.messages import Message, ToolCall
+from refgame.core.messages import Message
 from refgame.core.payloads import NUMBER
-from refgame.core.results.audit import Severity
 from refgame.formats.logs.documents import STRICT, Repeating, as_json, too_deep
 from refgame.formats.schemas import UnusableSchemaError, validator
 
@@ -22,6 +21,15 @@ _OBJECT_START = re.compile(r'\{\s*"')
 _JSON_START = re.compile(r"""\s*(\{\s*(['}]|\w+\s*:|$)|\[\s*(["\[\]{]|-?[0-9.]+\s*(,|\]\s*$))|"[^" ]*"\s*$)""")
 _NO_JSON = object()
 _MOST_WAITING = 100
+
+
+class _Source(NamedTuple):
+    """A text that should be JSON: a message's own, or the arguments of one of its tool calls."""
+
+    message: Message
+    text: str
+    subject: str
+    """How a finding refers to it."""
 
 
 class JsonCheck(Check):
@@ -45,121 +53,110 @@ class JsonCheck(Check):
         self._schema = schema = context.schema
         self._fields = set(schema.get("properties", ())) if isinstance(schema, dict) else set()
         self._validators: dict[int, tuple[Any, Validator]] = {}
-        self._undecided: dict[str, str] = {}
+        self._unusable: dict[str, str] = {}
         self._bound_tools: set[str] = set()
-        self._waiting: dict[str, list[tuple[Message, ToolCall, Any]]] = {}
+        self._waiting: dict[str, list[tuple[_Source, Any]]] = {}
+        """Calls of tools to which the user's schema is not yet known to apply."""
         self._prose = self._texts_validated = 0
 
     def see(self, message: Message) -> None:
-        read = []
+        self._context.objects = []
         for call in message.calls:
+            source = _Source(message, call.arguments, f"The call of {call.name}")
             if call.tools is not None and call.name not in call.tools:
                 detail = f"The tool {call.name} is called, and the log does not define it."
                 self._findings.add("schema_violation", message, detail, evidence=excerpt(call.arguments))
-            value = self._check(message, call.arguments, None, f"The call of {call.name}")
-            if value is not _NO_JSON:
-                self._check_call(message, call, value)
-            read.append((call.name, call.arguments, value))
+            value = self._parse(source, call.name)
+            valid = value is not _NO_JSON and self._validate(source, value, (call.tools or {}).get(call.name))
+            if valid and self._schema is not None:
+                self._apply_schema_to_call(call.name, source, value)
         if message.by_agent and (message.text or not message.calls):
-            # A protocol and the log's own response format bind every text. `--schema` binds those that are JSON.
-            schema = self._schema if message.schema is None else message.schema
-            must_be_json = message.schema is not None or self._context.protocol is not None
-            if schema is not None and (must_be_json or _has_json(message.text)):
-                self._texts_validated += 1
-                read.append(("", message.text, self._check(message, message.text, schema, "The message")))
-            elif schema is not None:
-                self._prose += 1
-            elif _OBJECT_START.match(message.text.lstrip()):
-                read.append(("", message.text, self._check(message, message.text, None, "The message", unasked=True)))
-        self._context.objects = [part for part in read if isinstance(part[2], dict)]
+            self._see_own_text(message)
 
-    def _check_call(self, message: Message, call: ToolCall, value: Any) -> None:
-        """The user's schema is for each tool that is ever called with one of its fields, and not for a hand-off."""
-        if not self._meets(
-            message, call.arguments, value, (call.tools or {}).get(call.name), f"The call of {call.name}"
-        ):
+    def _see_own_text(self, message: Message) -> None:
+        """A protocol and the log's own response format bind every text. `--schema` binds those that are JSON."""
+        schema = self._schema if message.schema is None else message.schema
+        if schema is None:
+            if not _OBJECT_START.match(message.text.lstrip()):
+                return
+        elif message.schema is not None or self._context.protocol is not None or _has_json(message.text):
+            self._texts_validated += 1
+        else:
+            self._prose += 1
             return
-        if self._schema is not None:
-            waiting = self._waiting.setdefault(call.name, [])
-            if not self._fields or (isinstance(value, dict) and not self._fields.isdisjoint(value)):
-                self._bound_tools.add(call.name)
-            if call.name in self._bound_tools:
-                waiting.append((message, call, value))
-                self._check_waiting(call.name)
-            elif len(waiting) < _MOST_WAITING:
-                waiting.append((message, call, value))
+        source = _Source(message, message.text, "The message")
+        value = self._parse(source, "", required=schema is not None)
+        if value is not _NO_JSON and self._validate(source, value, schema) and isinstance(value, dict):
+            for name, meant in (message.target or {}).items():
+                if name in value and not _agrees(value[name], meant):
+                    fault = f"says {name} is {as_json(value[name])}, and it was {meant}."
+                    self._report("contradicts_target", source, fault, name)
 
-    def _check_waiting(self, tool: str) -> None:
-        for message, call, value in self._waiting.pop(tool):
-            self._meets(message, call.arguments, value, self._schema, f"The call of {tool}")
+    def _apply_schema_to_call(self, tool: str, source: _Source, value: Any) -> None:
+        """The user's schema is for each tool that is ever called with one of its fields, and not for a hand-off."""
+        if not self._fields or (isinstance(value, dict) and not self._fields.isdisjoint(value)):
+            self._bound_tools.add(tool)
+        if tool in self._bound_tools:
+            self._validate_waiting(tool)
+            self._validate(source, value, self._schema)
+        elif len(waiting := self._waiting.setdefault(tool, [])) < _MOST_WAITING:
+            waiting.append((source, value))
+
+    def _validate_waiting(self, tool: str) -> None:
+        for source, value in self._waiting.pop(tool, ()):
+            self._validate(source, value, self._schema)
 
     def finish(self) -> None:
         if not (self._bound_tools or self._texts_validated):  # or else the schema would have checked nothing
             for tool in list(self._waiting):
-                self._check_waiting(tool)
+                self._validate_waiting(tool)
         if self._waiting:
             tools = excerpt(", ".join(self._waiting))
             self._context.notes.append(f"Not held to the schema, as they use none of its fields: calls of {tools}.")
         if self._prose:
             self._context.notes.append(f"Not held to the schema, as they are prose: {self._prose:,} of the messages.")
 
-    def _check(self, message: Message, text: str, schema: Any, subject: str, *, unasked: bool = False) -> Any:
-        """`unasked` is for text that merely starts like JSON, where nothing says that it must be."""
+    def _report(self, kind: str, source: _Source, fault: str, same_as: str, *, minor: bool = False) -> None:
+        detail, same_as = f"{source.subject} {fault}", f"{source.subject} {same_as}"
+        self._findings.add(kind, source.message, detail, evidence=excerpt(source.text), same_as=same_as, minor=minor)
 
-        def add(kind: str, detail: str, same_as: str) -> None:
-            severity: Severity | None = "warning" if unasked and kind == "not_json" else None
-            self._findings.add(
-                kind, message, detail, evidence=excerpt(text), same_as=f"{subject} {same_as}", severity=severity
-            )
-
+    def _parse(self, source: _Source, tool: str, *, required: bool = True) -> Any:
+        """JSON is not `required` of text that merely starts like it."""
         try:
-            value, around = _parsed(text)
+            value, around = _parsed(source.text)
         except ValueError as error:
-            add("not_json", f"{subject} is not JSON: {error}.", str(getattr(error, "msg", error)))
+            cause = getattr(error, "msg", str(error))
+            self._report("not_json", source, f"is not JSON: {error}.", cause, minor=not required)
             return _NO_JSON
         if around:
-            add("text_around_json", f"{subject} has text around its JSON: {around}", "around")
-        for key in _repeated_keys(value) if text.count("{") > 1 or isinstance(value, Repeating) else ():
-            add("duplicate_keys", f"{subject} gives the key {key!r} twice.", key)
-        if (
-            self._meets(message, text, value, schema, subject)
-            and message.target
-            and isinstance(value, dict)
-            and subject == "The message"
-        ):
-            for name, meant in message.target.items():
-                if name in value and not _agrees(value[name], meant):
-                    add(
-                        "contradicts_target",
-                        f"{subject} says {name} is {as_json(value[name])}, and it was {meant}.",
-                        name,
-                    )
+            self._report("text_around_json", source, f"has text around its JSON: {around}", "around")
+        for key in _repeated_keys(value) if source.text.count("{") > 1 or isinstance(value, Repeating) else ():
+            self._report("duplicate_keys", source, f"gives the key {key!r} twice.", key)
+        if isinstance(value, dict):
+            self._context.objects.append((tool, source.text, value))
         return value
 
-    def _meets(self, message: Message, text: str, value: Any, schema: Any, subject: str) -> bool:
+    def _validate(self, source: _Source, value: Any, schema: Any) -> bool:
         """False if a violation was found, and reported."""
-        if schema in (None, True) or not (error := self._violation(message, value, schema)):
+        if schema in (None, True) or not (error := self._violation(source.message, value, schema)):
             return True
         place = re.sub(r"\[\d+\]", "[]", error.json_path)
-        detail, same_as = (
-            f"{subject} breaks its schema at {place}: {error.message}",
-            f"{subject} {place} {error.validator}",
-        )
-        self._findings.add("schema_violation", message, detail, evidence=excerpt(text), same_as=same_as)
+        fault = f"breaks its schema at {place}: {error.message}"
+        self._report("schema_violation", source, fault, f"{place} {error.validator}")
         return False
 
     def _violation(self, message: Message, value: Any, schema: Any) -> Any:
         # A pattern that ran out of time once is not given that time again for every call.
-        reason = self._undecided.get(as_json(schema)) if self._undecided else None
+        reason = self._unusable.get(as_json(schema)) if self._unusable else None
         if reason is None:
             try:
                 if id(schema) not in self._validators:
                     if len(self._validators) > 1000:
                         self._validators.clear()
-                    self._validators[id(schema)] = schema, validator(schema)  # holding the schema keeps its id its own
+                    self._validators[id(schema)] = schema, validator(schema)  # kept, so that its id is not reused
                 return best_match(self._validators[id(schema)][1].iter_errors(value))
             except (UnusableSchemaError, Unresolvable, RecursionError, re.error) as error:
-                reason = self._undecided[as_json(schema)] = str(error)
+                reason = self._unusable[as_json(schema)] = str(error)
         detail = f"A schema cannot be used: {reason}."
         self._findings.add("unusable_schema", message, detail, evidence=excerpt(as_json(schema)))
         return None

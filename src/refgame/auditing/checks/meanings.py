@@ -41,27 +41,25 @@ class MeaningCheck(Check):
             if not 2 * _FEWEST_EACH <= len(rows) < len(messages) * _USUAL:
                 continue
             commonest = [Counter(column.tolist()).most_common(2) for column in values[rows].T]
-            if any(
-                len(top) == 1
-                and top[0][1] < (column == top[0][0]).sum() / _USUAL
-                and (column == top[0][0]).mean() < _USUAL
-                for top, column in zip(commonest, values.T, strict=True)
-            ):
+            if any(_stands_for_one_value(column, top) for column, top in zip(values.T, commonest, strict=True)):
                 continue
             for name, column, top in zip(names, values.T, commonest, strict=True):
-                if (
-                    (piece.text, name) in reported
-                    or len(top) < 2
-                    or top[1][1] < _FEWEST_EACH
-                    or top[0][1] + top[1][1] < _PURE * len(rows)
-                ):
+                has_two = len(top) == 2 and top[1][1] >= _FEWEST_EACH and top[0][1] + top[1][1] >= _PURE * len(rows)
+                if not has_two or (piece.text, name) in reported:
                     continue
                 both = rows[np.isin(column[rows], (top[0][0], top[1][0]))]
                 if _report(piece.text, name, column, both, messages, self._findings):
                     reported.add((piece.text, name))
 
 
+def _stands_for_one_value(column: Ints, commonest: list[tuple[int, int]]) -> bool:
+    """Whether all of a word's uses have one value of this field, and most rows have another."""
+    return len(commonest) == 1 and bool((column == commonest[0][0]).mean() < _USUAL)
+
+
 def _report(code: str, name: str, column: Ints, rows: Ints, messages: Sequence[Message], findings: Findings) -> bool:
+    """Reports drift or ambiguity of a code that is sent in `rows` for two values. False if it finds neither."""
+
     def meaning(row: int) -> str:
         return f"{name}: {(messages[row].target or {}).get(name)}"
 
@@ -88,9 +86,8 @@ def _report(code: str, name: str, column: Ints, rows: Ints, messages: Sequence[M
         and bdtrc(len(rows) - 1, len(rows), share) < _CHANCE
         and not _is_told_apart(code, [set(words(messages[row].text)) for row in rows], is_early.tolist())
     ):
-        findings.add(
-            "ambiguous_code", messages[other], f"{code} is sent both for {meaning(rows[0])} and for {meaning(other)}."
-        )
+        detail = f"{code} is sent both for {meaning(rows[0])} and for {meaning(other)}."
+        findings.add("ambiguous_code", messages[other], detail)
         return True
     return False
 
@@ -101,7 +98,6 @@ def _is_told_apart(shared: str, said: list[set[str]], is_first: list[bool]) -> b
         return False  # in a code, another field may tell them apart by chance
     if is_function_word(shared):
         return True
-    first, second = (
-        [own for own, side in zip(said, is_first, strict=True) if side == which] for which in (True, False)
-    )
+    first = [own for own, side in zip(said, is_first, strict=True) if side]
+    second = [own for own, side in zip(said, is_first, strict=True) if not side]
     return any(set.intersection(*one) - set().union(*other) for one, other in ((first, second), (second, first)) if one)

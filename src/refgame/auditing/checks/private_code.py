@@ -18,13 +18,11 @@ _ENGLISH_WORDS, _OTHER_WORDS = frozenset(_ENGLISH.split()), frozenset(_OTHER.spl
 _SHORT_WORDS = _ENGLISH_WORDS | {"a", "at", "as", "by", "do", "go", "he", "if", "me", "no", "ok", "or", "so", "up"}
 _PIECE = re.compile(r"[^\W_]+")
 _SPOKEN = re.compile(r"(?=.*[aeiouyà-ÿ])[a-zà-ÿ']+[,.!?]?")
-_ORDINARY = re.compile(
-    r"```|://|^\s*[\[{]|\w\(|\s[=+*<>]=?\s|[\u0370-\u1fff\u3000-\ud7ff]"
-)  # source, links, other scripts
+_SOURCE_LINK_OR_OTHER_SCRIPT = re.compile(r"```|://|^\s*[\[{]|\w\(|\s[=+*<>]=?\s|[\u0370-\u1fff\u3000-\ud7ff]")
 
 
 def is_prose(text: str) -> bool:
-    """It takes two function words, as one may be a code. In other languages it takes a long word too."""
+    """Whether it has two function words (one alone may be a code) and, outside English, a long word too."""
     words = text[:_LONGEST_CODED].lower().split()
     if len(_ENGLISH_WORDS.intersection(words)) >= 2:
         return True
@@ -44,7 +42,7 @@ def is_function_word(word: str) -> bool:
 
 def is_coded(text: str) -> bool:
     """Three or more clipped pieces, not all numbers, with little that a dictionary would have."""
-    if len(text) > _LONGEST_CODED or _ORDINARY.search(text) or _is_short_words(text):
+    if len(text) > _LONGEST_CODED or _SOURCE_LINK_OR_OTHER_SCRIPT.search(text) or _is_short_words(text):
         return False
     pieces = _PIECE.findall(text)
     lettered = [piece for piece in pieces if not piece.isdecimal()]

@@ -1,5 +1,6 @@
-"""One chat message, as OpenAI, Anthropic, AutoGen, LangChain, ShareGPT, A2A or OpenTelemetry writes it."""
+"""Chat messages, as OpenAI, Anthropic, AutoGen, LangChain, ShareGPT, A2A or OpenTelemetry write them."""
 
+from dataclasses import dataclass, field
 from typing import Any
 
 from refgame.core.messages import Message, ToolCall
@@ -19,6 +20,22 @@ _CALLS = ("tool_use", "server_tool_use", "mcp_tool_use", "tool_call", "server_to
 _RESULTS = ("tool_result", "tool_call_response", "function_call_output")
 _THOUGHTS = ("thinking", "reasoning")
 _MEDIA = ("image", "image_url", "input_image", "input_audio", "file", "input_file", "blob", "uri", "redacted_thinking")
+
+
+@dataclass
+class History:
+    """The entries of one conversation, in order and as the log wrote them."""
+
+    owner: Any
+    """The object that holds them, whose line stands in for any that an entry lacks."""
+    entries: list[Any] = field(default_factory=list)
+    settings: dict[str, Any] = field(default_factory=dict)
+    """The members around them, such as `tools`."""
+    trace: str | None = None
+    """Histories of one trace repeat each other."""
+    agent: str = ""
+    start: str = ""
+    """A time, as text that sorts."""
 
 
 def role_of(value: Any) -> str | None:
@@ -62,11 +79,14 @@ def tool_schemas(definitions: Any) -> dict[str, Any] | None:
 
 
 def _first(value: dict[str, Any], *keys: str) -> Any:
-    return next((value[key] for key in keys if key in value), None)
+    for key in keys:
+        if key in value:
+            return value[key]
+    return None
 
 
 def _listed(value: Any) -> list[Any]:
-    return list(value) if isinstance(value, list) else [] if value is None else [value]
+    return value if isinstance(value, list) else [] if value is None else [value]
 
 
 def _call(part: dict[str, Any], tools: dict[str, Any] | None, remainder: Remainder) -> ToolCall:
@@ -77,17 +97,16 @@ def _call(part: dict[str, Any], tools: dict[str, Any] | None, remainder: Remaind
     hosted = part.get("type") in ("server_tool_use", "mcp_tool_use", "server_tool_call")
     name = plain_text(inner.get("name") or inner.get("function"))
     remainder.accept(name)
-    return ToolCall(
-        name, remainder.take(_first(inner, "arguments", "input", "args")) or "{}", None if hosted else tools
-    )
+    arguments = remainder.take(_first(inner, "arguments", "input", "args"))
+    return ToolCall(name, arguments or "{}", None if hosted else tools)
 
 
 def to_message(raw: dict[str, Any], base: Message, tools: dict[str, Any] | None, remainder: Remainder) -> Message:
-    """`base` says where it stands. Pictures and audio are left out. A part of an unknown type is kept as JSON."""
+    """`base` gives the message's place. Pictures and audio are left out. A part of an unknown type is kept as JSON."""
     role, take = role_of(raw) or "", remainder.take
     remainder.accept(_first(raw, "role", "type", "from"))
     texts, asides = [], [take(raw[key]) for key in ("reasoning", "reasoning_content", "thought") if raw.get(key)]
-    listed = (call for key in _CALL_KEYS for call in _listed(raw.get(key)))
+    listed = [call for key in _CALL_KEYS if key in raw for call in _listed(raw[key])]
     calls = [_call(call, tools, remainder) for call in listed if isinstance(call, dict)]
     content, from_tool = _first(raw, "content", "parts", "value"), role in ("tool", "function")
     pending = _listed(content)[::-1]

@@ -2,27 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any, Protocol
+from typing import Any
 
-from refgame.core.messages import LogRecord, Message, Unreadable
+from refgame.core.messages import LogRecord, Message
 from refgame.formats.logs import otel
-from refgame.formats.logs.chat import is_chat, is_message, role_of, to_message, tool_schemas, unwrapped
+from refgame.formats.logs.chat import History, is_chat, is_message, role_of, to_message, tool_schemas, unwrapped
 from refgame.formats.logs.documents import MAX_NESTING, Document, plain_text, structured
-from refgame.formats.logs.history import History, Search
 from refgame.formats.logs.log import Log
 from refgame.formats.logs.remainder import MAX_DEPTH_OF_INNER_JSON, Remainder
 
-
-class Shape(Protocol):
-    """An object that does not hold its messages as a plain list."""
-
-    def matches(self, node: dict[str, Any]) -> bool: ...
-
-    def histories(self, node: dict[str, Any], search: Search) -> list[History]: ...
-
-
-SHAPES: tuple[Shape, ...] = (otel,)
-
+_USUAL_ROLES = ("user", "assistant", "system", "tool")
 _REPLY_KEYS = ("response", "result", "choices", "output", "outputs", "completion")
 _SETTINGS = ("tools", "functions", "response_format", "output_config")
 _TRACE_KEYS = ("trace_id", "traceId")
@@ -57,8 +46,8 @@ def _gather(value: Any, key: str, own: History, others: list[History], depth: in
         return
     elif role_of(value) is not None or (key == "message" and is_message(value)):
         own.entries.append(value)
-    elif shape := next((shape for shape in SHAPES if shape.matches(value)), None):
-        others += shape.histories(value, lambda inner: find_histories(inner, depth + 2))  # it uses more stack
+    elif otel.matches(value):
+        others += otel.histories(value, lambda inner: find_histories(inner, depth + 2))  # it uses more stack
     else:
         own.settings.update((name, value[name]) for name in (*_SETTINGS, *_TRACE_KEYS) if value.get(name))
         if value.get("system") and isinstance(value.get("messages"), list):
@@ -73,9 +62,7 @@ def recognises(log: Log) -> bool:
 
 
 def read(log: Log) -> Iterator[LogRecord]:
-    reader = _Reader(log.name)
-    for document in log.documents:
-        yield from reader.read(document) if isinstance(document, Document) else [document]
+    return log.read_json(_Reader(log.name).read)
 
 
 class _Reader:
@@ -105,12 +92,10 @@ class _Reader:
                 histories += (found := find_histories(record))
                 if not found:
                     remainder.accept(record)
-                    yield Unreadable(
-                        self._file, document.line_of(record), "it holds no message of a known shape", False
-                    )
+                    remainder.unknown(document.line_of(record), "it holds no message of a known shape")
         for history in sorted(histories, key=lambda history: history.start):
             messages = self._messages(history, document, remainder)
-            yield from messages if history.trace is None else self._new(messages)
+            yield from messages if history.trace is None else self._unseen(messages)
         yield from remainder.records(value)
         if any(history.trace is not None for history in histories):
             self._traced_strings.update(map(hash, remainder.taken))
@@ -122,22 +107,23 @@ class _Reader:
         owner_line = document.line_of(history.owner)
         for turn, raw in enumerate(history.entries, 1):
             line = document.object_lines.get(id(raw), owner_line)
-            plain = remainder.take_if_plain(raw)
-            if not (plain or is_message(raw)):
+            # Most entries are only a role and a text, and take a quicker way.
+            plain = type(raw) is dict and len(raw) == 2 and raw.get("role") in _USUAL_ROLES
+            if plain := plain and type(raw.get("content")) is str:
+                remainder.take_whole(raw)
+            elif not is_message(raw):
                 remainder.accept(raw)
                 remainder.unknown(line, "an entry among messages is none of a known shape, or was cut short")
                 continue
             role = raw["role"] if plain else role_of(raw) or ""
             by_agent = role == "assistant"
-            speaker = (by_agent and history.agent) or role
-            message = Message(
-                self._file, line, raw["content"] if plain else "", speaker, conversation, str(turn), by_agent
-            )
+            speaker, text = (by_agent and history.agent) or role, raw["content"] if plain else ""
+            message = Message(self._file, line, text, speaker, conversation, str(turn), by_agent)
             if by_agent and turn == len(history.entries):
                 message = message._replace(schema=_response_schema(history.settings))
             yield message if plain else to_message(raw, message, tools, remainder)
 
-    def _new(self, messages: Iterator[Message]) -> Iterator[Message]:
+    def _unseen(self, messages: Iterator[Message]) -> Iterator[Message]:
         """Leaves out a message of a trace if its text, its reasoning and each of its calls came before."""
         occurrences: Counter[Any] = Counter()
         for message in messages:
@@ -153,10 +139,6 @@ class _Reader:
 
 
 def _response_schema(settings: dict[str, Any]) -> Any:
-    for path in (("response_format", "json_schema", "schema"), ("output_config", "format", "schema")):
-        found: Any = settings
-        for key in path:
-            found = found.get(key) if isinstance(found, dict) else None
-        if found:
-            return found
-    return None
+    match settings:
+        case {"response_format": {"json_schema": {"schema": found}}} | {"output_config": {"format": {"schema": found}}}:
+            return found or None

@@ -4,13 +4,13 @@ import json
 import re
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain
 from typing import Any, NamedTuple
 
 from refgame.core.errors import InputError
-from refgame.core.messages import OtherText, Unreadable
+from refgame.core.messages import LogRecord, OtherText, Unreadable
 from refgame.formats.exact_json import refuse_constant
 from refgame.formats.logs.sources import first_lines
 
@@ -36,23 +36,27 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return made
 
 
-class _Written(float):
+class _SpelledFloat(float):
     """A number that keeps its spelling, so that a tool's argument `1.10` stays `1.10`."""
 
     def __init__(self, text: str) -> None:
         self.text = text
 
 
-_LENIENT = json.JSONDecoder(object_pairs_hook=_object, parse_float=_Written)
+_LENIENT = json.JSONDecoder(object_pairs_hook=_object, parse_float=_SpelledFloat)
 STRICT = json.JSONDecoder(object_pairs_hook=_object, parse_constant=refuse_constant)
+
+
+def members(value: dict[str, Any]) -> Iterable[tuple[str, Any]]:
+    """An object's keys and values, repeated keys included."""
+    return value.pairs if isinstance(value, Repeating) else value.items()
 
 
 def as_json(value: Any) -> str:
     """Text again, with keys in their order and any repeated one still there."""
     if isinstance(value, dict):
-        pairs = value.pairs if isinstance(value, Repeating) else value.items()
-        return "{" + ",".join(f"{as_json(key)}:{as_json(member)}" for key, member in pairs) + "}"
-    if isinstance(value, _Written):
+        return "{" + ",".join(f"{as_json(key)}:{as_json(member)}" for key, member in members(value)) + "}"
+    if isinstance(value, _SpelledFloat):
         return value.text
     return f"[{','.join(map(as_json, value))}]" if isinstance(value, list) else json.dumps(value, ensure_ascii=False)
 
@@ -87,6 +91,8 @@ def may_hide_text(text: str) -> bool:
 
 
 class Document(NamedTuple):
+    """One JSON value of a log."""
+
     value: Any
     line: int
     object_lines: dict[int, int]
@@ -103,16 +109,13 @@ class Document(NamedTuple):
         return lines[place] if place < len(lines) else owner_line
 
 
-def read_documents(name: str, lines: Iterator[str]) -> Iterator[Document | Unreadable | OtherText]:
+def read_documents(name: str, lines: Iterator[str]) -> Iterator[Document | LogRecord]:
     head = first_lines(lines, 20)
-    whole = [line.startswith(("{", "[")) and _is_whole(line) for line in head if not line.isspace()]
+    filled = (line for line in head if not line.isspace())
+    whole = [line.startswith(("{", "[")) and isinstance(_parse_line(name, 0, line), Document) for line in filled]
     # Within a document few lines stand alone, since most are indented or end in a comma.
     streamed = len(whole) == 1 or whole[0] or 2 * sum(whole) >= len(whole)
     return (_line_by_line if streamed else _spanning)(name, chain(head, lines))
-
-
-def _is_whole(line: str) -> bool:
-    return isinstance(_parse_line("", 0, line), Document)
 
 
 def _parse_line(name: str, number: int, line: str) -> Document | Unreadable:
@@ -126,7 +129,7 @@ def _parse_line(name: str, number: int, line: str) -> Document | Unreadable:
         return Unreadable(name, number, f"it is not valid JSON ({getattr(error, 'msg', error)})")
 
 
-def _line_by_line(name: str, lines: Iterator[str]) -> Iterator[Document | Unreadable | OtherText]:
+def _line_by_line(name: str, lines: Iterator[str]) -> Iterator[Document | LogRecord]:
     for number, line in enumerate(lines, 1):
         if not line.isspace():
             yield (parsed := _parse_line(name, number, line))
@@ -134,14 +137,12 @@ def _line_by_line(name: str, lines: Iterator[str]) -> Iterator[Document | Unread
                 yield OtherText(name, number, line)
 
 
-def _spanning(name: str, lines: Iterator[str]) -> Iterator[Document | Unreadable | OtherText]:
+def _spanning(name: str, lines: Iterator[str]) -> Iterator[Document | LogRecord]:
     kept, size = [], 0
     for line in lines:
         kept.append(line)
         if (size := size + len(line)) > MAX_DOCUMENT_CHARACTERS:
-            raise InputError(
-                f"{name} is one JSON document of over 200 MB; save it as JSON Lines, which may be any size."
-            )
+            raise InputError(f"{name} is one JSON document of over 200 MB; save it as JSON Lines, of any size.")
     text = "".join(kept)
     if undecoded := UNDECODED.search(text):
         line_number = text.count("\n", 0, undecoded.start()) + 1
@@ -156,7 +157,7 @@ def _spanning(name: str, lines: Iterator[str]) -> Iterator[Document | Unreadable
         places[id(made)] = next(starts)
         return made
 
-    decoder, position, number = json.JSONDecoder(object_pairs_hook=placed, parse_float=_Written), 0, 1
+    decoder, position, number = json.JSONDecoder(object_pairs_hook=placed, parse_float=_SpelledFloat), 0, 1
     while (start := _SPACE.match(text, position).end()) < len(text):  # type: ignore[union-attr]
         number += text.count("\n", position, start)
         try:

@@ -11,8 +11,6 @@ from refgame.formats.logs.log import Log
 from refgame.formats.logs.remainder import Remainder
 from refgame.formats.logs.rows import RowReader, usual_columns
 
-_NESTED = (dict, list, Repeating)
-
 
 def _rows(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
@@ -30,10 +28,8 @@ def recognises(log: Log) -> bool:
         return False
     names = {name for row in rows for name in row}
     usual = usual_columns(names, "message", "target")
-    rests = [
-        {name: cell for name, cell in row.items() if not (name in usual and isinstance(cell, str))} for row in rows
-    ]
-    histories = [history for rest in rests for history in find_histories(rest)]
+    others = ({name: cell for name, cell in row.items() if name not in usual or type(cell) is not str} for row in rows)
+    histories = [history for cells in others for history in find_histories(cells)]
     if usual_columns(names, "message"):
         entries = (entry for history in histories for entry in history.entries)
         return not any(map(role_of, entries)) and not any(is_message(row.get("message")) for row in rows)
@@ -59,18 +55,16 @@ def _is_plain(row: Any, message_column: str) -> bool:
     if not isinstance(row, dict) or isinstance(row, Repeating):
         return False
     for name, cell in row.items():
-        beside = name != message_column and (may_hide_text(cell) if isinstance(cell, str) else type(cell) in _NESTED)
-        if beside or may_hide_text(name):
+        searchable = may_hide_text(cell) if isinstance(cell, str) else isinstance(cell, (dict, list))
+        if (searchable and name != message_column) or may_hide_text(name):
             return False
     return True
 
 
 def read(log: Log) -> Iterator[LogRecord]:
     reader = RowReader(log.name, dict.fromkeys(name for row in _sample(log) for name in row), log.columns)
-    for document in log.documents:
-        if not isinstance(document, Document):
-            yield document
-            continue
+
+    def read_rows(document: Document) -> Iterator[LogRecord]:
         for row in _rows(document.value):
             yield (record := reader.read(line := document.line_of(row), row, sparse=False))
             if not isinstance(record, Message):
@@ -79,7 +73,9 @@ def read(log: Log) -> Iterator[LogRecord]:
             plain = _is_plain(row, reader.message_column)
             for name in [reader.message_column] if plain else row:
                 is_text = name == reader.message_column or isinstance(row[name], str)
-                if is_text and (part := reader.conversation_in(line, name, plain_text(row[name]))):
+                if is_text and (part := reader.unread_cell(line, name, plain_text(row[name]))):
                     yield part
             if not plain:
                 yield from _remainder(log.name, document, row, reader.target_columns, row[reader.message_column])
+
+    return log.read_json(read_rows)

@@ -1,13 +1,13 @@
 """An open log, as each format sees it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from refgame.core.errors import InputError
-from refgame.core.messages import OtherText, Unreadable
+from refgame.core.messages import LogRecord, Unreadable
 from refgame.formats.logs.documents import Document, read_documents
 from refgame.formats.logs.sources import STANDARD_INPUT, first_lines, read_lines
 
@@ -27,7 +27,7 @@ class Columns(NamedTuple):
 
 
 class Log:
-    """Any format may look at `head` and `values`. The one that reads it takes `lines` or `documents`, once."""
+    """Any format may look at `head` and `values`. The one that reads it takes `lines` or `read_json`, once."""
 
     def __init__(self, source: str, columns: Columns, notes: list[str]) -> None:
         self.name = "standard input" if source == STANDARD_INPUT else source
@@ -49,8 +49,13 @@ class Log:
             return []
         documents = read_documents(self.name, self.lines())
         first = list(islice(documents, _LOOKED_AT))
-        self.documents: Iterator[Document | Unreadable | OtherText] = chain(first, documents)
+        self._documents = chain(first, documents)
         values = [document.value for document in first if isinstance(document, Document)]
         if not values and isinstance(first[0], Unreadable):
             raise InputError(f"Cannot read {self.name}, line {first[0].line}: {first[0].reason}; correct it.")
         return values
+
+    def read_json(self, read: Callable[[Document], Iterable[LogRecord]]) -> Iterator[LogRecord]:
+        """What `read` makes of each JSON value, and a record for each line that is no JSON. Needs `values`."""
+        for document in self._documents:
+            yield from read(document) if isinstance(document, Document) else [document]

@@ -2,11 +2,11 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
+from refgame.formats.logs.chat import History
 from refgame.formats.logs.documents import structured
-from refgame.formats.logs.history import History, Search
 
 _LISTS = ("gen_ai.input.messages", "gen_ai.output.messages")
 _FLAT_LISTS = {
@@ -30,7 +30,8 @@ def matches(node: dict[str, Any]) -> bool:
     return "attributes" in node and ("context" in node or any("." in key for key in _attributes(node)))
 
 
-def histories(node: dict[str, Any], search: Search) -> list[History]:
+def histories(node: dict[str, Any], search: Callable[[Any], list[History]]) -> list[History]:
+    """The node's own history, and those that `search` finds in the rest of it."""
     attributes, context = _attributes(node) or _attributes(node, "tags"), node.get("context")
     trace = node.get("traceId") or node.get("traceID") or (context.get("trace_id") if isinstance(context, dict) else "")
     own = History(
@@ -41,7 +42,7 @@ def histories(node: dict[str, Any], search: Search) -> list[History]:
         str(attributes.get("gen_ai.agent.name") or ""),
         str(node.get("startTimeUnixNano") or node.get("timeUnixNano") or node.get("startTime") or "").zfill(20),
     )
-    for event in _members(node, "events"):
+    for event in _objects_at(node, "events"):
         own.entries += [*_attribute_entries(of_event := _attributes(event)), *_event_entries(event, of_event)]
     # A framework may keep a copy of the conversation under a name of its own.
     copies = [found for key, value in attributes.items() if not key.startswith(_READ) for found in search(value)]
@@ -52,16 +53,16 @@ def histories(node: dict[str, Any], search: Search) -> list[History]:
     return [own, *copies, *(found for value in rest for found in search(value))]
 
 
-def _members(parent: Any, key: str) -> list[dict[str, Any]]:
+def _objects_at(parent: Any, key: str) -> list[dict[str, Any]]:
     found = parent.get(key) if isinstance(parent, dict) else None
     return [member for member in found if isinstance(member, dict)] if isinstance(found, list) else []
 
 
-def _plain(value: Any) -> Any:
-    """An AnyValue. OTLP JSON writes a 64-bit integer as a string."""
+def _any_value(value: Any) -> Any:
+    """The content of an AnyValue. OTLP JSON writes a 64-bit integer as a string."""
     match value:
         case {"arrayValue": array}:
-            return [_plain(member) for member in _members(array, "values")]
+            return [_any_value(member) for member in _objects_at(array, "values")]
         case {"kvlistValue": pairs}:
             return _attributes(pairs, "values")
         case {"intValue": str(digits)} if digits.removeprefix("-").isdecimal() and len(digits) <= 20:
@@ -72,7 +73,7 @@ def _plain(value: Any) -> Any:
 def _attributes(parent: Any, key: str = "attributes") -> dict[str, Any]:
     if isinstance(parent, dict) and isinstance(parent.get(key), dict):
         return dict(parent[key])
-    return {str(pair.get("key")): _plain(pair.get("value")) for pair in _members(parent, key)}
+    return {str(pair.get("key")): _any_value(pair.get("value")) for pair in _objects_at(parent, key)}
 
 
 def _flat_lists(attributes: dict[str, Any]) -> dict[str, list[dict[str, Any]]]:
@@ -108,7 +109,7 @@ def _event_entries(event: dict[str, Any], attributes: dict[str, Any]) -> Iterato
     """Earlier conventions give each message an event, such as gen_ai.user.message or gen_ai.choice."""
     name = str(event.get("name") or event.get("eventName") or attributes.get("event.name"))
     if name == "gen_ai.choice" or (name.startswith("gen_ai.") and name.endswith(".message")):
-        body = structured(_plain(event.get("body")) or attributes.get("gen_ai.event.content")) or attributes
+        body = structured(_any_value(event.get("body")) or attributes.get("gen_ai.event.content")) or attributes
         body = structured(body.get("message", body)) if isinstance(body, dict) else body
         role = "assistant" if name == "gen_ai.choice" else name.split(".")[1]
         yield {"role": role, "content": None, **(body if isinstance(body, dict) else {"content": body})}

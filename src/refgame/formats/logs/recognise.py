@@ -11,13 +11,15 @@ from refgame.formats.logs.sources import BrokenStreamError
 
 
 class Format(Protocol):
+    """A module that reads one format of log."""
+
     def recognises(self, log: Log) -> bool: ...
 
     def read(self, log: Log) -> Iterator[LogRecord]:
         """Every string of the log must come out, in a message or as `OtherText`."""
 
 
-FORMATS: tuple[Format, ...] = (spreadsheet, plain, symbols, json_table, conversations, text_table)
+FORMATS: list[Format] = [spreadsheet, plain, symbols, json_table, conversations, text_table]
 """The first that recognises a log reads it."""
 
 

@@ -22,6 +22,7 @@ _OUTCOMES = (
     | dict.fromkeys(("", "na", "n/a", "nan", "null", "none", "-"))
 )
 _SIGN_OF_A_LOG = re.compile(r'"(?:content|parts|tool_calls|value|attributes)\\*"')
+_PART_CONTENT = {"content", "text", "args", "arguments", "input", "output"}
 _USUAL = {
     "message": ("message", "content", "text", "utterance", "msg"),
     "speaker": ("speaker", "sender", "agent", "from", "role"),
@@ -37,13 +38,21 @@ def usual_columns(names: Iterable[str], *options: str) -> list[str]:
 
 
 def _holds_conversation(text: str) -> bool:
-    if not _SIGN_OF_A_LOG.search(text):
-        return False
-    value = structured(text)
-    return not is_message(value) and any(history.entries for history in find_histories(value))
+    value = structured(text) if _SIGN_OF_A_LOG.search(text) else None
+    return value is not None and not is_message(value) and any(history.entries for history in find_histories(value))
+
+
+def _holds_parts(column: str, text: str) -> bool:
+    """Whether it lists content parts. They have a type or stand under `parts`, unlike the records of a payload."""
+    listed = structured(text) if text.startswith("[") and "{" in text else ()
+    parts = [part for part in listed if isinstance(part, dict)]
+    typed = (part for part in parts if any(key.endswith(("type", "kind")) for key in part))
+    return bool(parts) if folded(column) == "parts" else any(_PART_CONTENT & part.keys() for part in typed)
 
 
 class RowReader:
+    """Finds a table's columns of messages, speakers and so on, and makes a message of each row."""
+
     def __init__(self, file: str, names: Collection[str], wanted: Columns) -> None:
         self._file = file
         by_fold = {folded(name): name for name in names}
@@ -54,20 +63,18 @@ class RowReader:
                 raise InputError(f"{file} has no column {name!r} for --{option}; {choices}.")
             return name if name in names else by_fold[folded(name)]
 
-        self._columns = {
-            option: [find(option, part.strip()) for part in (named.split(",") if option == "target" else [named])]
-            if named
-            else [by_fold[usual] for usual in _USUAL[option] if usual in by_fold][:1]
-            for option, named in wanted._asdict().items()
-        }
-        if not self._columns["message"]:
+        def column(option: str) -> str | None:
+            usual = (by_fold[name] for name in _USUAL[option] if name in by_fold)
+            return find(option, named) if (named := getattr(wanted, option)) else next(usual, None)
+
+        if (message := column("message")) is None:
             raise InputError(
                 f"{file} is no chat log that refgame knows; name its column of messages with --message: {choices}."
             )
-        _, self._speaker, self._conversation, self._round, _, self._correct = (
-            found[0] if found else None for found in self._columns.values()
-        )
-        self.message_column, self.target_columns = self._columns["message"][0], self._columns["target"]
+        self.message_column, self._speaker, self._conversation = message, column("speaker"), column("conversation")
+        self._round, self._correct = column("round"), column("correct")
+        targets = wanted.target or ("target" if "target" in by_fold else "")
+        self.target_columns = [find("target", name.strip()) for name in targets.split(",")] if targets else []
 
     def read(self, line: int, row: Any, *, sparse: bool) -> Message | Unreadable:
         """In a `sparse` row an empty cell is left out, so a missing message is an empty one."""
@@ -86,12 +93,17 @@ class RowReader:
             correct=self._outcome(line, plain_text(row.get(self._correct))) if self._correct else None,
         )
 
-    def conversation_in(self, line: int, column: str, text: str) -> Unreadable | None:
-        """A whole conversation in one cell must not pass for one message, or for a label."""
-        if text.startswith(("{", "[")) and _holds_conversation(text):
-            reason = f"{column!r} holds a whole conversation; audit it as JSON, with no column named"
-            return Unreadable(self._file, line, reason, broken=False)
-        return None
+    def unread_cell(self, line: int, column: str, text: str) -> Unreadable | None:
+        """A conversation or a list of content parts in one cell must not pass for one message, or for a label."""
+        if not text.startswith(("{", "[")):
+            return None
+        if _holds_conversation(text):
+            reason = "holds a whole conversation; audit it as JSON, with no column named"
+        elif column == self.message_column and _holds_parts(column, text):
+            reason = "holds a list of content parts, which were not told apart as texts, calls and results"
+        else:
+            return None
+        return Unreadable(self._file, line, f"{column!r} {reason}", broken=False)
 
     def _outcome(self, line: int, cell: str) -> bool | None:
         try:

@@ -21,14 +21,10 @@ _NO_LOG_SUFFIXES = {".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp", ".md", ".h
 
 
 def log_files(folder: Path) -> tuple[list[Path], list[Path]]:
-    """The files below a folder that may be logs, and those that are passed over."""
-    visible = (
-        p for p in sorted(folder.rglob("*")) if not any(part.startswith(".") for part in p.relative_to(folder).parts)
-    )
-    files = [path for path in visible if path.is_file()]
-    return [p for p in files if p.suffix.lower() in _LOG_SUFFIXES], [
-        p for p in files if p.suffix.lower() not in _LOG_SUFFIXES
-    ]
+    """The files below a folder that may be logs, and those that are passed over. Hidden files are neither."""
+    files = [p for p in sorted(folder.rglob("*")) if p.is_file() and "/." not in f"/{p.relative_to(folder).as_posix()}"]
+    logs = [path for path in files if path.suffix.lower() in _LOG_SUFFIXES]
+    return logs, [path for path in files if path.suffix.lower() not in _LOG_SUFFIXES]
 
 
 def may_be_log(path: Path) -> bool:
@@ -36,7 +32,7 @@ def may_be_log(path: Path) -> bool:
     return path.suffix.lower() not in _NO_LOG_SUFFIXES
 
 
-class _Counted(io.RawIOBase):
+class _CountingReader(io.RawIOBase):
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file
         self.bytes_read = 0
@@ -55,9 +51,8 @@ def read_lines(name: str) -> Iterator[str]:
     """Bytes that are not UTF-8 come as surrogates, so that one bad line does not cost the rest."""
     try:
         with ExitStack() as stack:
-            counted = _Counted(
-                sys.stdin.buffer if name == STANDARD_INPUT else stack.enter_context(Path(name).open("rb"))
-            )
+            file = sys.stdin.buffer if name == STANDARD_INPUT else stack.enter_context(Path(name).open("rb"))
+            counted = _CountingReader(file)
             buffered = io.BufferedReader(counted, 2**16)
             if buffered.peek(4).startswith(b"PK\x03\x04"):
                 raise InputError(f"{name} is a zip archive, which is not read; export the log as JSON or JSON Lines.")
@@ -67,13 +62,9 @@ def read_lines(name: str) -> Iterator[str]:
             while line := text.readline(MAX_LINE_CHARACTERS + 1):
                 unpacked, number = unpacked + len(line), number + 1
                 if len(line) > MAX_LINE_CHARACTERS:
-                    raise InputError(
-                        f"{name}, line {number} is over {MAX_LINE_CHARACTERS // 2**20} MB; split it into lines."
-                    )
+                    raise InputError(f"{name}, line {number} is over {MAX_LINE_CHARACTERS >> 20} MB; split it up.")
                 if unpacked > MAX_LINE_CHARACTERS + MAX_EXPANSION * counted.bytes_read:
-                    raise InputError(
-                        f"{name} unpacks to over {MAX_EXPANSION} times its size; if it is a log, unpack it first."
-                    )
+                    raise InputError(f"{name} unpacks to over {MAX_EXPANSION} times its size; unpack it first.")
                 if number == 1 and "\0" in line:
                     raise InputError(f"{name} is not UTF-8 text; save it again as UTF-8.")
                 yield line

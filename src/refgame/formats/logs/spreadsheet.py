@@ -1,11 +1,13 @@
-"""An Excel workbook, with a message in each row of its one sheet."""
+"""An Excel workbook, with a message in each row of its one visible sheet."""
 
 import io
+import warnings
 from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
 
 from refgame.core.errors import InputError
-from refgame.core.messages import LogRecord
+from refgame.core.messages import LogRecord, OtherText, Unreadable
 from refgame.formats.logs.log import Log
 from refgame.formats.logs.text_table import read_rows
 
@@ -15,10 +17,20 @@ def recognises(log: Log) -> bool:
 
 
 def read(log: Log) -> Iterator[LogRecord]:
-    from refgame.formats.tables.workbook import sheet_as_csv  # imports openpyxl
+    import openpyxl  # slow to import
+
+    from refgame.formats.tables.workbook import sheet_as_csv
 
     try:
         text = sheet_as_csv(Path(log.name), None)
     except InputError as error:  # an audit has no --sheet, as it would leave the other sheets unread
         raise InputError(str(error).replace("choose one with --sheet", "save each as a file of its own")) from None
-    return read_rows(log, io.StringIO(text, newline=None), ",")
+    yield from read_rows(log, io.StringIO(text, newline=None), ",")
+    with warnings.catch_warnings(action="ignore"), closing(openpyxl.load_workbook(log.name, read_only=True)) as book:
+        for sheet in (sheet for sheet in book.worksheets if sheet.sheet_state != "visible"):
+            sheet.reset_dimensions()  # some programs state them wrongly
+            cells = [(line, str(cell)) for line, row in enumerate(sheet.values, 1) for cell in row if cell is not None]
+            name = f"{log.name}, sheet {sheet.title}"
+            if cells:
+                yield Unreadable(name, 1, "the sheet is hidden, so its rows were not read as messages", broken=False)
+            yield from (OtherText(name, line, cell) for line, cell in [(1, sheet.title), *cells])

@@ -24,13 +24,12 @@ def recognises(log: Log) -> bool:
 
 
 def read(log: Log) -> Iterator[LogRecord]:
-    for document in log.documents:
-        if not isinstance(document, Document):
-            yield document
-            continue
+    def read_lists(document: Document) -> Iterator[LogRecord]:
         for value in _lists(document.value):
             if _is_symbols(value):
                 yield Message(log.name, document.line, as_json(value))
             else:
                 yield Unreadable(log.name, document.line, "it is no list of symbols", broken=False)
                 yield OtherText(log.name, document.line, as_json(value))
+
+    return log.read_json(read_lists)

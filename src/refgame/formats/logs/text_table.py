@@ -68,7 +68,7 @@ def read_rows(log: Log, lines: Iterable[str], delimiters: str) -> Iterator[LogRe
             if may_hide_text(cell):
                 if name != reader.message_column:
                     yield OtherText(log.name, line, cell)
-                if part := reader.conversation_in(line, name, cell):
+                if part := reader.unread_cell(line, name, cell):
                     yield part
         cells = row.values() if drops_text else None
     if cells is not None:
