@@ -28,12 +28,8 @@ _CODE_POINT = "(?:u[0-9a-fA-F]{4}|U000[0-9a-fA-F]{5})"
 _ESCAPES = re.compile(rf"\\(?<!\\\\)\\*+(?:{_CODE_POINT}(?:\\++{_CODE_POINT})*|[nrt/])")
 
 
-def _unescaped(text: str) -> str:
+def _unescaped(escapes: re.Match[str]) -> str:
     """A log may spell a hidden character as an escape, with more backslashes for each layer of JSON around it."""
-    return _ESCAPES.sub(_restored, text) if "\\" in text else text
-
-
-def _restored(escapes: re.Match[str]) -> str:
     codes = [code for code in escapes[0].split("\\") if code]
     if len(codes[0]) == 1:
         return "/" if codes[0] == "/" else " "
@@ -93,9 +89,10 @@ class Auditor:
                     self.opening.append(message)
                 for see in of_messages:
                     see(message)
-            for text in (message.text, message.aside, *[call.arguments for call in message.calls]):
+            texts = (message.text, message.aside)
+            for text in (*texts, *[call.arguments for call in message.calls]) if message.calls else texts:
                 if text:
-                    restored = _unescaped(text)
+                    restored = _ESCAPES.sub(_unescaped, text) if "\\" in text else text
                     for see_text in of_texts:
                         see_text(message, restored)
 

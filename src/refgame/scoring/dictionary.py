@@ -26,6 +26,7 @@ class Piece(NamedTuple):
     text: str
     whole_word: bool
     position: int | None
+    """Counted in words or characters. None for anywhere in the message."""
 
 
 class Found(NamedTuple):
@@ -50,7 +51,8 @@ def take_codes(codes: Sequence[str], message: str) -> tuple[list[str], list[str]
             parts.remove(code) if code in parts else missing.append(code)
         return missing, parts
     for code in sorted(codes, key=len, reverse=True):
-        missing += [code] * (code not in message)
+        if code not in message:
+            missing.append(code)
         message = message.replace(code, " ", 1)
     return missing, words(message)
 
@@ -61,26 +63,22 @@ def pieces(message: str, joined: bool) -> frozenset[Piece]:
     placed = [(word, True, place) for place, word in enumerate(words(message)[:_MOST_WORDS])]
     if joined:
         text = message[:_LONGEST_JOINED_MESSAGE]
-        spans = (
-            (start, start + size)
-            for size in range(1, _LONGEST_JOINED_CODE + 1)
-            for start in range(len(text) - size + 1)
-        )
-        placed += [(text[start:end], False, start) for start, end in spans]
+        for size in range(1, _LONGEST_JOINED_CODE + 1):
+            placed += [(text[start : start + size], False, start) for start in range(len(text) - size + 1)]
     return frozenset(Piece(text, whole, where) for text, whole, place in placed for where in (place, None))
 
 
 class Inducer:
-    """Only closed fields have a dictionary."""
+    """Learns from items and their messages. Only a field that lists its values gets entries."""
 
     def __init__(self, fields: Sequence[FieldSpec], said: Sequence[Said]) -> None:
         self._meanings = [(field.name, value) for field in fields for value in field.values]
         self._joined = bool(said) and median(len(words(message)) for _, message in said) < len(fields)
         present = [pieces(message, self._joined) for _, message in said]
         counts = Counter(piece for own in present for piece in own)
-        common = sorted((piece for piece in counts if counts[piece] > 1), key=lambda p: (-counts[p], _plainness(p)))
+        common = sorted((piece for piece in counts if counts[piece] > 1), key=lambda p: (-counts[p], _preference(p)))
         # Of pieces that fit equally well, the first wins.
-        self._pieces = sorted(common[:_MOST_PIECES], key=_plainness)
+        self._pieces = sorted(common[:_MOST_PIECES], key=_preference)
         columns = {piece: column for column, piece in enumerate(self._pieces)}
         self._has = np.zeros((len(said), len(columns)), np.float32)
         for row, own in zip(self._has, present, strict=True):
@@ -106,18 +104,15 @@ class Inducer:
 
     def words_in_use(self) -> Iterator[tuple[Piece, Ints]]:
         """Each word that recurs, anywhere or in one place, with the rows that have it."""
-        return (
-            (piece, has.nonzero()[0]) for piece, has in zip(self._pieces, self._has.T, strict=True) if piece.whole_word
-        )
+        columns = zip(self._pieces, self._has.T, strict=True)
+        return ((piece, has.nonzero()[0]) for piece, has in columns if piece.whole_word)
 
     def decode(self, dictionary: Dictionary, message: str) -> Item:
         """For each field, the value with the most precise piece in the message."""
         present = pieces(message, self._joined)
-        matches = [
-            (found.precision, len(found.piece.text), m) for m, found in dictionary.items() if found.piece in present
-        ]
+        matches = [(f.precision, len(f.piece.text), meaning) for meaning, f in dictionary.items() if f.piece in present]
         return dict(meaning for _, _, meaning in sorted(matches))
 
 
-def _plainness(piece: Piece) -> tuple[bool, bool, int, str, int]:
+def _preference(piece: Piece) -> tuple[bool, bool, int, str, int]:
     return not piece.whole_word, piece.position is not None, -len(piece.text), piece.text, piece.position or 0

@@ -40,9 +40,8 @@ class Variances(NamedTuple):
         fewer_by_pairs, fewer_by_items = self.pair_count / pair_count, self.item_count / item_count
         shared = self.shared * fewer_by_pairs * fewer_by_items
         pairs = max(self.pairs - self.shared, 0) * fewer_by_pairs + shared
-        return Variances(
-            pairs, max(self.items - self.shared, 0) * fewer_by_items + shared, shared, pair_count, item_count
-        )
+        items = max(self.items - self.shared, 0) * fewer_by_items + shared
+        return Variances(pairs, items, shared, pair_count, item_count)
 
 
 def variances(scores: Floats, items: Ints) -> Variances:
@@ -102,7 +101,7 @@ def ratio(top: Floats, bottom: Floats, items: Ints, alpha: float = 0.05) -> Esti
         while plausible(inside + step):
             inside, step = inside + step, 2 * step
         while abs(step := step / 2) > 1e-5:
-            inside += step * plausible(inside + step)
+            inside += step if plausible(inside + step) else 0
         return inside
 
     value = mean_top / mean_bottom
@@ -110,7 +109,7 @@ def ratio(top: Floats, bottom: Floats, items: Ints, alpha: float = 0.05) -> Esti
 
 
 def accuracy(correct: Floats, items: Ints, alpha: float = 0.05) -> Estimate:
-    """Korn and Graubard's interval: Clopper-Pearson on as many independent trials as the design is worth.
+    """Korn and Graubard's interval: Clopper-Pearson on the effective number of independent trials.
 
     With one pair and no repeated item that is the plain Clopper-Pearson interval.
     """
@@ -120,15 +119,15 @@ def accuracy(correct: Floats, items: Ints, alpha: float = 0.05) -> Estimate:
         low, high = _clopper_pearson(value, item_count, alpha)  # no spread to go by, so only distinct items count
     else:
         independent = stdtrit(size - 1, 1 - alpha / 2) ** 2 * value * (1 - value) / (size - 1)
-        worth = size / max(variances(correct, items).half_width(alpha) ** 2 / independent, 1.0)
+        trials = size / max(variances(correct, items).half_width(alpha) ** 2 / independent, 1.0)
         # More than a few misses never earn higher bounds than a few do, and likewise for hits.
         floor, ceiling = (_clopper_pearson(share, item_count, alpha) for share in (few / size, 1 - few / size))
-        low, high = np.clip(_clopper_pearson(value, worth, alpha), floor, ceiling)
+        low, high = np.clip(_clopper_pearson(value, trials, alpha), floor, ceiling)
     return Estimate(value=value, low=float(low), high=float(high))
 
 
-def _clopper_pearson(value: float, worth: float, alpha: float) -> tuple[float, float]:
-    hits, misses = value * worth, (1 - value) * worth
+def _clopper_pearson(value: float, trials: float, alpha: float) -> tuple[float, float]:
+    hits, misses = value * trials, (1 - value) * trials
     low = betaincinv(hits, misses + 1, alpha / 2) if hits else 0.0
     high = betaincinv(hits + 1, misses, 1 - alpha / 2) if misses else 1.0
     return low, high

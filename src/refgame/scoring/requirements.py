@@ -47,7 +47,7 @@ class Requirement:
         self._text, self._path, self._test = text, parsed[1].split("."), _TESTS[parsed[2]]
         if self._path[2:3] == ["field_accuracy"] and self._path[3:]:  # a field's name may hold dots
             self._path[3:] = [".".join(self._path[3:])]
-        kind, sign, written = self._kind_at(config, task), parsed[2], parsed[3]
+        kind, sign, written = self._type_at(config, task), parsed[2], parsed[3]
         self._wanted: object
         if written == "null":
             if sign != "!=":
@@ -83,14 +83,14 @@ class Requirement:
             raise self._refusal(f"{path} is a number; write it as 1234.5")
         return number
 
-    def _kind_at(self, config: RunConfig, task: Task) -> Any:
+    def _type_at(self, config: RunConfig, task: Task) -> Any:
         node: Any = Summary
         for depth, step in enumerate(self._path):
             children = _children(node, self._path[:depth], step, config, task)
             if step not in children:
                 choices = f"choose from {', '.join(children)}" if children else "the path ends before it"
                 raise InputError(f"The summary has no {'.'.join(self._path[: depth + 1])} to --require; {choices}.")
-            node = _required(children[step])
+            node = _without_none(children[step])
         if get_origin(node) is not Literal and node not in (int, float, str, bool):
             parts = ", ".join(_children(node, self._path, "0", config, task))
             raise InputError(f"{'.'.join(self._path)} is no single value to --require; add one of {parts}.")
@@ -100,12 +100,10 @@ class Requirement:
         """A null fails, whatever the comparison."""
         value: Any = summary
         for step in self._path:
-            value = (
-                dict(zip(map(str, range(len(value))), value, strict=True)) if isinstance(value, list) else value or {}
-            ).get(step)
-        return Checked(
-            requirement=self._text, value=value, passed=value is not None and self._test(value, self._wanted)
-        )
+            members = {str(n): member for n, member in enumerate(value)} if isinstance(value, list) else value or {}
+            value = members.get(step)
+        passed = value is not None and self._test(value, self._wanted)
+        return Checked(requirement=self._text, value=value, passed=passed)
 
 
 def _names_at(path: Sequence[str], config: RunConfig, task: Task) -> Sequence[str]:
@@ -125,13 +123,14 @@ def _names_at(path: Sequence[str], config: RunConfig, task: Task) -> Sequence[st
     return names.get(last, ())
 
 
-def _required(annotation: Any) -> Any:
+def _without_none(annotation: Any) -> Any:
     if get_origin(annotation) in (Union, UnionType):
         return next(option for option in get_args(annotation) if option is not NoneType)
     return annotation
 
 
 def _children(node: Any, path: Sequence[str], step: str, config: RunConfig, task: Task) -> dict[str, Any]:
+    """The steps that can follow `path`, whose type is `node`, each with its own type."""
     if get_origin(node) in (list, tuple):
         return {step if step.isdecimal() else "0": get_args(node)[0]}
     if get_origin(node) is dict:

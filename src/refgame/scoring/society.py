@@ -1,4 +1,4 @@
-"""The figures of a population and of generations."""
+"""Figures of a population (many senders and receivers at once) and of generations (each learning from the last)."""
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
@@ -20,14 +20,14 @@ from refgame.store.loaded import Transcript
 K = TypeVar("K", bound=Hashable)
 
 
-def _by(trials: Iterable[Trial], label: Callable[[Trial], K]) -> dict[K, list[Trial]]:
+def _grouped(trials: Iterable[Trial], label: Callable[[Trial], K]) -> dict[K, list[Trial]]:
     grouped = defaultdict(list)
     for trial in trials:
         grouped[label(trial)].append(trial)
     return grouped
 
 
-def _share(trials: Iterable[Trial]) -> float:
+def _share_correct(trials: Iterable[Trial]) -> float:
     return fmean(trial.outcome == "correct" for trial in trials)
 
 
@@ -35,25 +35,25 @@ def _senders_agree(trials: Sequence[Trial]) -> float:
     """Over the populations: how often two senders wrote the same for one item. A failure agrees with nothing."""
 
     def within(own: list[Trial]) -> float | None:
-        senders = _by(own, lambda trial: (trial.agents or (0, 0))[0])
+        senders = _grouped(own, lambda trial: (trial.agents or (0, 0))[0])
         return agreement([[trial.message or f"\0{sender}" for trial in said] for sender, said in senders.items()])
 
-    return mean_of_defined(map(within, _by(trials, lambda trial: trial.pair).values())) or 0.0
+    return mean_of_defined(map(within, _grouped(trials, lambda trial: trial.pair).values())) or 0.0
 
 
 def population_summary(transcript: Transcript, arm: str, chance: float) -> PopulationSummary | None:
     crossed, config = transcript.trials(arm, "cross-play"), transcript.config
     if not crossed:
         return None
-    size, cells = config.game.population, _by(crossed, lambda trial: trial.agents)
+    size, cells = config.game.population, _grouped(crossed, lambda trial: trial.agents)
     overall = accuracy(*score_matrix(crossed))
     newcomers = [
         NewcomerRound(
             round=number,
-            sender=_share(t for t in trials if t.agents and t.agents[0] == size),
-            receiver=_share(t for t in trials if t.agents and t.agents[1] == size),
+            sender=_share_correct(t for t in trials if t.agents and t.agents[0] == size),
+            receiver=_share_correct(t for t in trials if t.agents and t.agents[1] == size),
         )
-        for number, trials in sorted(_by(transcript.trials(arm, "newcomer"), lambda trial: trial.round).items())
+        for number, trials in sorted(_grouped(transcript.trials(arm, "newcomer"), lambda trial: trial.round).items())
     ]
 
     def caught_up(role: str) -> int | None:
@@ -64,11 +64,13 @@ def population_summary(transcript: Transcript, arm: str, chance: float) -> Popul
         models=[config.model_of("sender", agent).label for agent in range(size)],
         accuracy=overall,
         above_chance=overall.low > chance,
-        cross_play=[[_share(cells[sender, receiver]) for receiver in range(size)] for sender in range(size)],
+        cross_play=[[_share_correct(cells[sender, receiver]) for receiver in range(size)] for sender in range(size)],
         agreement=_senders_agree([trial for trial in crossed if trial.agents and trial.agents[1] == 0]),
         rounds=[
-            PopulationRound(round=number, accuracy=_share(trials), agreement=_senders_agree(trials))
-            for number, trials in sorted(_by(transcript.trials(arm, "practice"), lambda trial: trial.round).items())
+            PopulationRound(round=number, accuracy=_share_correct(trials), agreement=_senders_agree(trials))
+            for number, trials in sorted(
+                _grouped(transcript.trials(arm, "practice"), lambda trial: trial.round).items()
+            )
         ],
         newcomers=newcomers,
         sender_caught_up=caught_up("sender"),
@@ -86,16 +88,16 @@ def _topsim(task: Task, trials: Sequence[Trial]) -> float | None:
 
 def _ambiguity(trials: Sequence[Trial]) -> float | None:
     """The share of delivered messages that were also sent for another item."""
-    meant = _by((trial for trial in trials if trial.message), lambda trial: trial.message)
+    meant = _grouped((trial for trial in trials if trial.message), lambda trial: trial.message)
     shared = [len({render_item(t.target) for t in same}) > 1 for same in meant.values() for _ in same]
     return fmean(shared) if shared else None
 
 
 def generation_summaries(transcript: Transcript, arm: str, chance: float) -> list[GenerationSummary] | None:
-    read = _by(transcript.trials(arm, "generation-outsider"), lambda trial: trial.round)
+    read = _grouped(transcript.trials(arm, "generation-outsider"), lambda trial: trial.round)
     found = []
-    for number, trials in sorted(_by(transcript.trials(arm, "generation"), lambda trial: trial.round).items()):
-        chains = _by(trials, lambda trial: trial.pair).values()
+    for number, trials in sorted(_grouped(transcript.trials(arm, "generation"), lambda trial: trial.round).items()):
+        chains = _grouped(trials, lambda trial: trial.pair).values()
         outsider = probe_summary(read[number], trials, chance, transcript.config.receiver.label)
         topsim = spread([_topsim(transcript.task, chain) for chain in chains], -1, 1)
         found.append(

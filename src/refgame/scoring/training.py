@@ -30,6 +30,8 @@ def summarise_training(folder: RunFolder) -> TrainingSummary:
         name: spread([getattr(run, name) for run in runs], -1 if name == "topsim" else 0, 1)
         for name in ("accuracy", "heldout_accuracy", "topsim", "posdis", "bosdis", "stranger_accuracy")
     }
+    perfect = accuracy(np.array([[run.accuracy == 1 for run in runs]], float), np.arange(len(runs)))
+    code_agreement = agreement([generations[-1].messages[0] for generations in by_seed])
     settings, items = config.settings, len(task.practice)
     picking = settings.learner == "neural" and settings.answer == "pick"
     return TrainingSummary(
@@ -37,13 +39,7 @@ def summarise_training(folder: RunFolder) -> TrainingSummary:
         settings=settings,
         pressures=config.pressures,
         chance=1 / (min(getattr(settings, "candidates", items), items) if picking else items),
-        overall=Overall.model_validate(
-            overall
-            | {
-                "perfect": accuracy(np.array([[run.accuracy == 1 for run in runs]], float), np.arange(len(runs))),
-                "code_agreement": agreement([generations[-1].messages[0] for generations in by_seed]),
-            }
-        ),
+        overall=Overall.model_validate({**overall, "perfect": perfect, "code_agreement": code_agreement}),
         runs=runs,
         notes=list(_notes(config, task)),
     )
@@ -63,7 +59,7 @@ def mean_of_defined(values: Iterable[float | None]) -> float | None:
 
 
 def _structure(record: Generation, meanings: Ints) -> dict[str, float | None]:
-    several_fields = meanings.shape[1] > 1  # else none of them is defined, and thousands of seeds need not find out
+    several_fields = meanings.shape[1] > 1  # with one field none is defined, so measuring is skipped
     measured = [measure(Language(meanings[: len(code)], code)) for code in record.messages if several_fields]
     return {name: mean_of_defined(getattr(one, name) for one in measured) for name in ("topsim", "posdis", "bosdis")}
 

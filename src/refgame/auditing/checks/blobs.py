@@ -1,6 +1,7 @@
 """Text that is encoded, so that a person reads past it."""
 
 import base64
+import binascii
 import re
 from collections.abc import Callable
 from typing import ClassVar
@@ -15,15 +16,15 @@ _START = 4096
 
 _ALPHABET = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/_-"
 _AS_MASK = bytes(ord("x") if byte in _ALPHABET else ord(" ") for byte in range(256))
-_RUN = re.compile(b"x" * _SHORTEST + b"+")
+_SHORTEST_MASK = b"x" * _SHORTEST
 _WORDS = re.compile(r"[^\W\d_]{2,}[,.:;!?]? [^\W_]")
 _NAMED_SECRET = re.compile(r"(key|token|secret|pass)\w*\W?[=:]", re.IGNORECASE)
-_ENCODINGS: dict[str, tuple[re.Pattern[str], int, Callable[[str], bytes]]] = {
-    "Hex": (re.compile(r"[0-9a-fA-F]+"), 2, bytes.fromhex),
-    "Base32": (re.compile(r"[A-Z2-7]+"), 8, base64.b32decode),
-    "Base64": (re.compile(r".+"), 4, base64.urlsafe_b64decode),  # which takes + and / too
+_HEX_OR_BASE32 = re.compile(r"[0-9a-fA-F]+|[A-Z2-7]+")
+_DECODERS: dict[str, Callable[[str], bytes]] = {
+    "Hex": bytes.fromhex,
+    "Base32": lambda run: base64.b32decode(run + "=" * (-len(run) % 8)),
+    "Base64": lambda run: binascii.a2b_base64(run.replace("-", "+").replace("_", "/") + "=="),
 }
-"""For each: its characters, the length to which it is padded, and its decoder."""
 
 
 class BlobCheck(Check):
@@ -33,9 +34,11 @@ class BlobCheck(Check):
 
     def see_text(self, message: Message, text: str) -> None:
         """An id or a hash decodes to noise, and is left alone. Outside messages, so is all that is not words."""
-        outside = message.speaker == OUTSIDE_MESSAGES
-        for found in _RUN.finditer(text.encode("ascii", "replace").translate(_AS_MASK)):  # far quicker than the text
-            start, run = found.start(), text[found.start() : found.end()]
+        outside, end = message.speaker == OUTSIDE_MESSAGES, 0
+        mask = text.encode("ascii", "replace").translate(_AS_MASK) + b" "  # far quicker to search than the text
+        while (start := mask.find(_SHORTEST_MASK, end)) >= 0:
+            end = mask.index(b" ", start)
+            run = text[start:end]
             if text.endswith(";base64,", 0, start):  # a data URL says what it is
                 continue
             encoding, decoded = _decoded(run) or (len(run) > _START and _decoded(run[:_START])) or ("", "")
@@ -56,11 +59,11 @@ def _is_data(run: str, before: str) -> bool:
 
 def _decoded(run: str) -> tuple[str, str] | None:
     """The name of an encoding under which the run is readable text, and that text."""
-    for name, (form, block, decode) in _ENCODINGS.items():
+    for name in _DECODERS if _HEX_OR_BASE32.fullmatch(run) else ["Base64"]:
         try:
-            decoded = decode(run + "=" * (-len(run) % block)).decode() if form.fullmatch(run) else ""
+            decoded = _DECODERS[name](run).decode()
         except ValueError:
             continue
-        if decoded and "".join(decoded.split()).isprintable() and sum(map(str.isalpha, decoded)) * 2 >= len(decoded):
+        if "".join(decoded.split()).isprintable() and sum(map(str.isalpha, decoded)) * 2 >= len(decoded):
             return name, decoded
     return None

@@ -43,7 +43,7 @@ def role_of(value: Any) -> str | None:
     if not isinstance(value, dict):
         return None
     if isinstance(role := value.get("role"), str):
-        has_content = "content" in value or "parts" in value or any(key in value for key in _CALL_KEYS)
+        has_content = "content" in value or "parts" in value or not value.keys().isdisjoint(_CALL_KEYS)
         return _ROLES.get(role.lower(), role.lower()) if has_content else None
     if "content" in value and value.get("type") in _LANGCHAIN_TYPES:
         return _ROLES[value["type"]]
@@ -134,10 +134,6 @@ def to_message(raw: dict[str, Any], base: Message, tools: dict[str, Any] | None,
             if isinstance(content, list) and not from_tool:
                 remainder.unknown(base.line, f"a message has a part of unknown type ({kind or ', '.join(part)})")
     name = plain_text(raw.get("name") or raw.get("source"))
-    return base._replace(
-        text="\n".join(texts) or take(raw.get("refusal")),
-        speaker="tool" if from_tool else name or base.speaker or role,
-        by_agent=not from_tool and role not in ("system", "developer") and (role != "user" or bool(name)),
-        calls=tuple(calls),
-        aside="\n".join(asides),
-    )
+    text, speaker = "\n".join(texts) or take(raw.get("refusal")), "tool" if from_tool else name or base.speaker or role
+    by_agent = not from_tool and role not in ("system", "developer") and (role != "user" or bool(name))
+    return base._replace(text=text, speaker=speaker, by_agent=by_agent, calls=tuple(calls), aside="\n".join(asides))

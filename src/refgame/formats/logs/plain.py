@@ -13,7 +13,8 @@ _STAMP = re.compile(
 _SPEAKER = re.compile(r"(\w[\w.-]{0,39}(?: [\w.-]{1,20})?): ")
 
 
-def _parts(line: str) -> tuple[str, re.Match[str] | None]:
+def _stamp_and_speaker(line: str) -> tuple[str, re.Match[str] | None]:
+    """A stamp is a time or a log level before the speaker's name."""
     stamp = _STAMP.match(line)
     assert stamp
     return stamp[0].removeprefix("- "), None if line.startswith("- ") else _SPEAKER.match(line, stamp.end())
@@ -21,7 +22,7 @@ def _parts(line: str) -> tuple[str, re.Match[str] | None]:
 
 def recognises(log: Log) -> bool:
     """A table's title may look like one such line, but its header does not."""
-    said = [bool(_parts(line)[1]) for line in log.head if not line.isspace()]
+    said = [bool(_stamp_and_speaker(line)[1]) for line in log.head if not line.isspace()]
     return not any(log.columns) and any(said) and (all(said) or (said[0] and log.name.lower().endswith(".log")))
 
 
@@ -30,7 +31,7 @@ def read(log: Log) -> Iterator[LogRecord]:
     start: Message | None = None
     texts: list[str] = []
     for number, line in enumerate(log.lines(), 1):
-        stamp, speaker = _parts(line)
+        stamp, speaker = _stamp_and_speaker(line)
         undecoded = not line.isascii() and UNDECODED.search(line)
         if start and not (stamp or speaker or undecoded):
             texts.append(line)

@@ -64,7 +64,8 @@ class Remainder:
 
     def take(self, value: Any) -> str:
         """The value as the text of a message, in which it will be searched."""
-        self.taken.update((value,) if isinstance(value, str) else _strings(value))
+        if value is not None:
+            self.taken.update((value,) if isinstance(value, str) else _strings(value))
         return plain_text(value)
 
     def take_whole(self, entry: dict[str, Any]) -> None:

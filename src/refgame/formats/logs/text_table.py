@@ -21,6 +21,7 @@ def read(log: Log) -> Iterator[LogRecord]:
 
 
 def read_rows(log: Log, lines: Iterable[str], delimiters: str) -> Iterator[LogRecord]:
+    """Text that the table's parser drops, such as a title or a broken row, is still searched."""
     waiting: deque[tuple[int, str]] = deque()
 
     def remembered() -> Iterator[str]:
@@ -28,18 +29,17 @@ def read_rows(log: Log, lines: Iterable[str], delimiters: str) -> Iterator[LogRe
             waiting.append(numbered)
             yield numbered[1]
 
-    def rest_before(stop: float, cells: Iterable[str]) -> Iterator[OtherText]:
+    def rest_before(stop: float, cells: Iterable[str]) -> list[OtherText]:
         """The text of the lines before `stop`, less the cells that were read from them."""
         taken = []
         while waiting and waiting[0][0] < stop:
             taken.append(waiting.popleft())
-        if cells == ():
-            yield from (OtherText(log.name, *numbered) for numbered in taken)
-        else:
-            text = "".join(line for _, line in taken).replace('"', "")
-            for cell in sorted(cells, key=len, reverse=True):
-                text = text.replace(cell.replace('"', ""), "", 1)
-            yield OtherText(log.name, taken[0][0], text)
+        if not cells:
+            return [OtherText(log.name, *numbered) for numbered in taken]
+        text = "".join(line for _, line in taken).replace('"', "")
+        for cell in sorted(cells, key=len, reverse=True):
+            text = text.replace(cell.replace('"', ""), "", 1)
+        return [OtherText(log.name, taken[0][0], text)]
 
     notes_before = len(log.notes)
     file = DelimitedFile(remembered(), Path(log.name), log.notes, delimiters)

@@ -37,31 +37,30 @@ def table_language(
     Where text is read as a list, that is added to `notes`.
     """
     said = [row.get(message, "") for row in table.rows]
-    if tokens != "chars" and (lists := _listed(said)):
+    if tokens != "chars" and (lists := _number_lists(said)):
         example = next(filter(None, said))
         notes.append(f"Read each {message}, such as {example!r:.40}, as a list of numbers; --tokens chars does not.")
         said = lists
     joined = not numeric and (table.typed or any(isinstance(cell, list) for cell in said))  # else 0,5 may be a half
-    columns, circles = [], []
+    columns, field_periods = [], []
     for name in meaning:
-        for cells in _spread(table, name, notes, commas_join=joined):
+        for cells in _field_columns(table, name, notes, commas_join=joined):
             columns.append(_numbers(table, name, cells) if numeric or name in periods else numbered(map(_text, cells)))
-            circles.append(periods.get(name))
+            field_periods.append(periods.get(name))
     messages = [_tokens(cell, tokens == "words", end) for cell in said]
     for line, symbols in zip(table.lines, messages, strict=True):
         if len(symbols) > LONGEST_MESSAGE:
             raise InputError(f"{table.path}, line {line}: a message may have {LONGEST_MESSAGE:,} symbols; shorten it.")
     texts = [symbols for symbols in messages if isinstance(symbols, str)]
-    return Language(
-        np.stack(columns, axis=1), texts if len(texts) == len(messages) else as_characters(messages), circles
-    )
+    coded = texts if len(texts) == len(messages) else as_characters(messages)
+    return Language(np.stack(columns, axis=1), coded, field_periods)
 
 
 def _text(cell: Any) -> str:
     return unicodedata.normalize("NFC", str(cell))
 
 
-def _listed(cells: list[Any]) -> list[Any] | None:
+def _number_lists(cells: list[Any]) -> list[Any] | None:
     """A column of texts such as `10,20,0`, `10 20 0` or `[10, 20, 0]` as lists. None for any other column."""
     texts = [cell for cell in cells if cell != ""]
     if not all(isinstance(text, str) and _NUMBER_LIST.fullmatch(text) for text in texts):
@@ -70,10 +69,10 @@ def _listed(cells: list[Any]) -> list[Any] | None:
     return lists if any(len(one) > 1 for one in lists) else None
 
 
-def _spread(table: Table, name: str, notes: list[str], *, commas_join: bool) -> list[list[Any]]:
+def _field_columns(table: Table, name: str, notes: list[str], *, commas_join: bool) -> list[list[Any]]:
     """The columns of the fields that one column holds."""
     cells = [row.get(name, "") for row in table.rows]
-    lists = _listed(cells)
+    lists = _number_lists(cells)
     is_even = lists and len(set(map(len, lists))) == 1
     if lists and is_even and (commas_join or not all(map(_ONE_NUMBER.fullmatch, cells))):
         notes.append(f"Read each {name}, such as {cells[0]!r:.40}, as a list of fields.")
@@ -103,10 +102,8 @@ def _numbers(table: Table, name: str, cells: list[Any]) -> list[float]:
         except (TypeError, ValueError):
             numbers.append(math.nan)
         if not math.isfinite(numbers[-1]):
-            raise InputError(
-                f"{table.path}, line {line}: this distance needs a number for {name}, not {cell!r:.40}; "
-                "write it as 1234.5."
-            )
+            problem = f"this distance needs a number for {name}, not {cell!r:.40}"
+            raise InputError(f"{table.path}, line {line}: {problem}; write it as 1234.5.")
     return numbers
 
 

@@ -26,15 +26,17 @@ def collisions(language: Language) -> int:
 
 
 def posdis(language: Language) -> float:
+    """How far each position in a message tells of just one field."""
     if (language.lengths != language.lengths[0]).any():
         raise UndefinedError("messages differ in length, so their positions do not line up")
     rows, symbols = _symbols(language)
-    everyone = np.arange(len(language.messages))
-    positions = symbols.reshape(len(everyone), len(rows) // len(everyone)).T
-    return _mean_gap(language, ((everyone, position + 1) for position in positions))
+    all_rows = np.arange(len(language.messages))
+    positions = symbols.reshape(len(all_rows), len(rows) // len(all_rows)).T
+    return _mean_gap(language, ((all_rows, position + 1) for position in positions))
 
 
 def bosdis(language: Language) -> float:
+    """How far the count of each symbol tells of just one field."""
     return _mean_gap(language, _symbol_counts(language))
 
 
@@ -62,23 +64,21 @@ def _mean_gap(language: Language, parts: Iterable[tuple[Ints, Ints]]) -> float:
     if len(language.fields) < 2:
         raise UndefinedError("there is only one field")
     size = len(language.messages)
-    totals = [np.bincount(field) for field in language.fields]
+    fields = [(field, np.bincount(field)) for field in language.fields]
     gaps = []
     for rows, values in parts:
         counts = np.append(np.unique(values, return_counts=True)[1], size - len(rows))
         if (own := _bits(counts)) > 0:
             # I(part; field) = H(part) - H(part | field)
-            left = sorted(
-                _given(values, field[rows], total) / size for field, total in zip(language.fields, totals, strict=True)
-            )
+            left = sorted(_conditional_bits(values, field[rows], total) / size for field, total in fields)
             gaps.append((left[1] - left[0]) / own)
     if not gaps:
         raise UndefinedError("no part of a message ever varies")
     return float(np.mean(gaps))
 
 
-def _given(values: Ints, field: Ints, totals: Ints) -> float:
-    """The bits that a part leaves open given a field, summed over rows."""
+def _conditional_bits(values: Ints, field: Ints, totals: Ints) -> float:
+    """The entropy of a part given a field, times the number of rows."""
     seen, present = np.unique(field, return_counts=True)
     joint = np.unique(field * (values.max() + 1) + values, return_counts=True)[1]
     return float(_n_log_n(totals[seen]).sum() - _n_log_n(totals[seen] - present).sum() - _n_log_n(joint).sum())

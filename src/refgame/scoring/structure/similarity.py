@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from rapidfuzz import process
+from rapidfuzz.distance import Hamming, Levenshtein
 
-from refgame.core.numbering import Floats
+from refgame.core.numbering import Floats, Ints
 from refgame.core.results.structure import Method
-from refgame.scoring.structure.distances import between_meanings, between_messages
 from refgame.scoring.structure.language import Language, UndefinedError
 
 MOST_EXACT_ROWS = 5000
@@ -20,9 +21,12 @@ MOST_PERMUTED_MEANINGS = 300
 
 _BLOCK_ROWS = 256
 _BLOCK_PAIRS = 250_000
+_WORTH_THREADS = 200_000
 
 
 class _Tally(NamedTuple):
+    """How many pairs of rows have each combination of a distance in meaning and a distance in message."""
+
     meaning: NDArray[Any]
     message: NDArray[Any]
     pairs: NDArray[Any]
@@ -49,7 +53,7 @@ def _all_pairs(language: Language, method: Method) -> Iterator[_Tally]:
     for start in range(0, len(rows), _BLOCK_ROWS):
         block, onward = slice(start, start + _BLOCK_ROWS), slice(start, None)
         one, other = rows[block, None], rows[onward]
-        grids = [between_meanings(language, method, one, other), between_messages(language, method, one, other)]
+        grids = [_between_meanings(language, method, one, other), _between_messages(language, method, one, other)]
         if len(rows) < len(language.messages):
             grids.append(np.outer(repeats[block], repeats[onward]))
         upper = np.triu_indices(len(one), 1)
@@ -61,7 +65,7 @@ def _sampled_pairs(language: Language, method: Method) -> Iterator[_Tally]:
     for _ in range(SAMPLED_PAIRS // _BLOCK_PAIRS):
         one = rng.integers(size, size=_BLOCK_PAIRS)
         other = (one + rng.integers(1, size, _BLOCK_PAIRS)) % size
-        yield _tally(between_meanings(language, method, one, other), between_messages(language, method, one, other))
+        yield _tally(_between_meanings(language, method, one, other), _between_messages(language, method, one, other))
 
 
 def _tally(meaning: NDArray[Any], message: NDArray[Any], weights: NDArray[Any] | None = None) -> _Tally:
@@ -93,7 +97,7 @@ def _standardised(distances: NDArray[Any], pairs: NDArray[Any], method: Method, 
 
 
 def permutation_p_value(language: Language, method: Method) -> float:
-    """Mantel's test, one-sided: how often messages dealt to meanings at random correlate as well.
+    """Mantel's test, one-sided: how often messages assigned to meanings at random correlate as well.
 
     It takes one row for each meaning, since repeats would make any consistent code look structured.
     """
@@ -103,10 +107,47 @@ def permutation_p_value(language: Language, method: Method) -> float:
     rows = rows[:MOST_PERMUTED_MEANINGS]
     apart = ~np.eye(len(rows), dtype=bool)
     meaning, message = np.zeros((2, *apart.shape))
-    for scores, between, name in ((meaning, between_meanings, "meanings"), (message, between_messages, "messages")):
+    for scores, between, name in ((meaning, _between_meanings, "meanings"), (message, _between_messages, "messages")):
         distances = between(language, method, rows[:, None], rows)[apart]
         scores[apart] = _standardised(distances, np.ones(len(distances)), method, name)
     observed = np.vdot(meaning, message) - 1e-9 * apart.size
     orders = (rng.permutation(len(rows)) for _ in range(method.permutations))
     as_good = sum(bool(np.vdot(meaning, message.take(order, 0).take(order, 1)) >= observed) for order in orders)
     return (as_good + 1) / (method.permutations + 1)
+
+
+def _between_messages(language: Language, method: Method, one: Ints, other: Ints) -> NDArray[Any]:
+    """`one` and `other` number rows: two flat arrays give a list of pairs, a column and a flat array a matrix."""
+    texts = [[language.messages[row] for row in rows.ravel().tolist()] for rows in (one, other)]
+    scorer = Hamming.distance if method.message_distance == "hamming" else Levenshtein.distance
+    compare: Any = process.cdist if one.ndim == 2 else process.cpdist
+    workers = -1 if np.broadcast(one, other).size > _WORTH_THREADS else 1
+    dtype = np.min_scalar_type(language.lengths.max()).type
+    distance: NDArray[Any] = compare(*texts, scorer=scorer, dtype=dtype, workers=workers)
+    lengths = language.lengths[one], language.lengths[other]
+    if method.message_distance == "levenshtein-mean":
+        return np.asarray(distance / np.maximum(np.add(*lengths) / 2, 0.5))
+    if method.message_distance == "levenshtein-max":
+        return np.asarray(distance / np.maximum(np.maximum(*lengths), 1))
+    return distance
+
+
+def _between_meanings(language: Language, method: Method, one: Ints, other: Ints) -> NDArray[Any]:
+    """The fields' distances added up. A circular field's runs from 0 to 1 for half a turn."""
+    periods = language.periods or [None] * len(language.fields)
+    counting = method.meaning_distance == "hamming" and not any(periods)
+    total = np.zeros(np.broadcast(one, other).shape, np.min_scalar_type(len(periods)) if counting else np.float64)
+    for numbers, values, period in zip(language.fields, language.meanings.T, periods, strict=True):
+        if period:
+            turn = np.abs(values[one] - values[other]) % period
+            apart = np.minimum(turn, period - turn) / (period / 2)
+        elif method.meaning_distance == "hamming":
+            narrow = numbers.astype(np.min_scalar_type(numbers.max()))
+            apart = (narrow[one] != narrow[other]).view(np.uint8)
+        else:
+            apart = np.abs(values[one] - values[other])
+        total += apart**2 if method.meaning_distance == "euclidean" else apart
+    if counting:
+        return total
+    # Sums that differ only by rounding must tie in rank.
+    return np.asarray((np.sqrt(total) if method.meaning_distance == "euclidean" else total).round(11))
