@@ -1,15 +1,12 @@
 """The options that a run stores."""
 
-from collections.abc import Callable
 from typing import Literal, Self
 
 from pydantic import model_validator
 
 from refgame.core.base import Record
-from refgame.core.calls import Charge
 from refgame.core.options import Group
 from refgame.core.training import Pressures
-from refgame.formats.figures import amount
 
 LARGEST_BOTTLENECK = 16
 REMOTE_MAX_COST = 5.0
@@ -128,11 +125,3 @@ class Limits(Record):
     @property
     def capped(self) -> bool:
         return self.max_cost is not None or self.max_total_tokens is not None
-
-    def passed_by(self, total: Charge) -> tuple[str, str, Callable[[Charge], str]] | None:
-        """If the total is over a cap: its option, its size, and a function that writes a charge in its unit."""
-        if self.max_cost is not None and total.dollars > self.max_cost:
-            return "--max-cost", amount(self.max_cost, "USD"), lambda charge: amount(charge.dollars, "USD")
-        if self.max_total_tokens is not None and total.tokens > self.max_total_tokens:
-            return "--max-total-tokens", f"{self.max_total_tokens:,}", lambda charge: f"{charge.tokens:,} tokens"
-        return None

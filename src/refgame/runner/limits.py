@@ -7,6 +7,7 @@ from refgame.core.config import RunConfig
 from refgame.core.errors import InputError
 from refgame.core.models import ModelConfig
 from refgame.core.settings import REMOTE_MAX_COST, REMOTE_MAX_TOKENS, Limits
+from refgame.formats.figures import amount
 from refgame.models.keys import is_loopback
 from refgame.models.spending import History
 from refgame.runner.options import Given
@@ -40,8 +41,12 @@ def spent_in(folder: RunFolder) -> Charge:
 
 
 def over_the_cap(estimate: Charge, limits: Limits) -> str | None:
-    if not (passed := limits.passed_by(estimate)):
+    if limits.max_cost is not None and estimate.dollars > limits.max_cost:
+        size, cap, option = amount(estimate.dollars, "USD"), amount(limits.max_cost, "USD"), "--max-cost"
+    elif limits.max_total_tokens is not None and estimate.tokens > limits.max_total_tokens:
+        size, cap, option = f"{estimate.tokens:,} tokens", f"{limits.max_total_tokens:,}", "--max-total-tokens"
+    else:
         return None
-    option, cap, written = passed
-    remedy = f"raise {option}, or lower --trials, --pairs or --probes"
-    return f"This would take about {written(estimate)}, over the cap of {cap}; {remedy}."
+    return (
+        f"This would take about {size}, over the cap of {cap}; raise {option}, or lower --trials, --pairs or --probes."
+    )
