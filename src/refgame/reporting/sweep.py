@@ -95,7 +95,8 @@ def _figures(stem: str, points: Sequence[FrontierPoint]) -> Iterator[Figure]:
         if lines:
             drawn = plot(lines, "budget in characters", label, y_range=None if name == "cost" else (0, 1), colours=arms)
             yield Figure(f"{stem}-{name}", f"As the budget tightens: {label}", drawn)
-    dots = {p.arm: [Point.of(q.cost, q.accuracy) for q in points if q.arm == p.arm and q.cost] for p in points}
-    if any(dots.values()):
+    costed = [(point.arm, Point.of(point.cost, point.accuracy)) for point in points if point.cost]
+    dots = {arm: [dot for owner, dot in costed if owner == arm] for arm, _ in costed}
+    if dots:
         drawn = plot(dots, cost, "accuracy", y_range=(0, 1), colours=arms)
         yield Figure(f"{stem}-frontier", "Accuracy against cost", drawn)

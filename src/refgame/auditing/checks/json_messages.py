@@ -3,8 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar
 
 from jsonschema.exceptions import best_match
 from jsonschema.protocols import Validator
@@ -23,7 +24,8 @@ _NO_JSON = object()
 _MOST_WAITING = 100
 
 
-class _Source(NamedTuple):
+@dataclass(slots=True)
+class _Source:
     """A text that should be JSON: a message's own, or the arguments of one of its tool calls."""
 
     message: Message
@@ -86,8 +88,9 @@ class JsonCheck(Check):
             return
         source = _Source(message, message.text, "The message")
         value = self._parse(source, "", required=schema is not None)
-        if value is not _NO_JSON and self._validate(source, value, schema) and isinstance(value, dict):
-            for name, meant in (message.target or {}).items():
+        valid = value is not _NO_JSON and (schema is None or self._validate(source, value, schema))
+        if valid and message.target and isinstance(value, dict):
+            for name, meant in message.target.items():
                 if name in value and not _agrees(value[name], meant):
                     fault = f"says {name} is {as_json(value[name])}, and it was {meant}."
                     self._report("contradicts_target", source, fault, name)

@@ -11,6 +11,8 @@ from refgame.formats.logs.log import Log
 from refgame.formats.logs.remainder import Remainder
 from refgame.formats.logs.rows import RowReader, usual_columns
 
+_NESTED = (dict, list)
+
 
 def _rows(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
@@ -55,8 +57,8 @@ def _is_plain(row: Any, message_column: str) -> bool:
     if not isinstance(row, dict) or isinstance(row, Repeating):
         return False
     for name, cell in row.items():
-        searchable = may_hide_text(cell) if isinstance(cell, str) else isinstance(cell, (dict, list))
-        if (searchable and name != message_column) or may_hide_text(name):
+        beside = name != message_column and (may_hide_text(cell) if type(cell) is str else isinstance(cell, _NESTED))
+        if beside or may_hide_text(name):
             return False
     return True
 

@@ -38,14 +38,13 @@ def usual_columns(names: Iterable[str], *options: str) -> list[str]:
 
 
 def _holds_conversation(text: str) -> bool:
-    value = structured(text) if _SIGN_OF_A_LOG.search(text) else None
-    return value is not None and not is_message(value) and any(history.entries for history in find_histories(value))
+    value = structured(text)
+    return not is_message(value) and any(history.entries for history in find_histories(value))
 
 
 def _holds_parts(column: str, text: str) -> bool:
     """Whether it lists content parts. They have a type or stand under `parts`, unlike the records of a payload."""
-    listed = structured(text) if text.startswith("[") and "{" in text else ()
-    parts = [part for part in listed if isinstance(part, dict)]
+    parts = [part for part in structured(text) if isinstance(part, dict)]
     typed = (part for part in parts if any(key.endswith(("type", "kind")) for key in part))
     return bool(parts) if folded(column) == "parts" else any(_PART_CONTENT & part.keys() for part in typed)
 
@@ -97,9 +96,9 @@ class RowReader:
         """A conversation or a list of content parts in one cell must not pass for one message, or for a label."""
         if not text.startswith(("{", "[")):
             return None
-        if _holds_conversation(text):
+        if _SIGN_OF_A_LOG.search(text) and _holds_conversation(text):
             reason = "holds a whole conversation; audit it as JSON, with no column named"
-        elif column == self.message_column and _holds_parts(column, text):
+        elif text[0] == "[" and "{" in text and column == self.message_column and _holds_parts(column, text):
             reason = "holds a list of content parts, which were not told apart as texts, calls and results"
         else:
             return None
