@@ -1,5 +1,6 @@
 """A scriptable chat endpoint, and small helpers for reading runs."""
 
+import base64
 import json
 import subprocess
 import sys
@@ -11,10 +12,11 @@ from pathlib import Path
 import httpx
 
 import refgame
-from refgame.models.mock import MockServer
+from refgame.formats.prompts import Prompts
+from refgame.formats.rendering import parse_item
+from refgame.models import mock
 from refgame.models.sizes import turn_text
 
-MOCK = MockServer()
 SMALL = {"pairs": 1, "trials": 8, "rounds": 2, "round_trials": 4, "baselines": "none", "probes": "none"}
 
 
@@ -25,6 +27,11 @@ def completion(content, finish_reason="stop", usage=None, **message):
     }
 
 
+def wording(template, **values):
+    """Tests find their way in a prompt by today's templates, so that rewording one breaks none."""
+    return Prompts(lossless=True).render(template, **values)
+
+
 class Call:
     def __init__(self, body, headers):
         self.body = body
@@ -32,18 +39,37 @@ class Call:
         self.turns = [turn_text(turn)[0] for turn in body["messages"]]
         self.system, self.last = self.turns[0], self.turns[-1]
         self.text = "\n".join(self.turns)
-        self.is_sender = self.system.startswith("You are the sender")
-        self.is_receiver = self.system.startswith("You are the receiver")
-        self.is_check = len(self.turns) == 1 and self.last.startswith(("Say in one word", "What colour is this"))
-        self.is_repair = self.last.endswith("Try again.")
+        if mock.HEADER in headers:  # it came through a socket
+            self.role, self.mock_reply = json.loads(base64.b64decode(headers[mock.HEADER])).values()
+        else:
+            self.role, self.mock_reply = mock.PENDING.get().role, mock.PENDING.get().reply(0)
+        self.is_sender, self.is_author, self.is_check = (self.role == role for role in ("sender", "author", None))
+        self.is_receiver = self.role in ("receiver", "outsider")
+        self.is_repair = self.last.endswith(wording("repair", problem=""))
+
+    @property
+    def target(self):
+        return parse_item(self.last.rpartition(wording("sender_turn", target={}, distractors=()))[2])
+
+    @property
+    def message(self):
+        return self.last.rpartition(wording("receiver_turn", message="", candidates=(), asked=""))[2]
+
+    @property
+    def schema(self):
+        return self.body.get("response_format", {}).get("json_schema", {}).get("schema", {})
+
+    @property
+    def writes_codebook(self):
+        return self.is_author and "codes" in self.schema.get("required", ())
+
+    @property
+    def is_revision(self):
+        return self.writes_codebook and not self.turns[1].endswith(wording("codebook_proposal", lesson=""))
 
     @property
     def candidates(self):
         return [line[2:] for line in self.last.split("\n") if line.startswith("- ")]
-
-    @property
-    def mock_reply(self):
-        return MOCK.reply(self.body)
 
 
 class Endpoint:
@@ -62,7 +88,7 @@ class Endpoint:
         if isinstance(reply, httpx.Response):
             return reply
         if reply is None:  # without the mock's mark, since tests take this endpoint for a model
-            reply = MOCK.completion(call.body) | {"system_fingerprint": None}
+            reply = mock.completion(call.body, call.mock_reply) | {"system_fingerprint": None}
         reply = completion(reply) if isinstance(reply, str) else reply
         return httpx.Response(200, content=json.dumps(reply))
 
@@ -98,7 +124,7 @@ def serve():
         request_queue_size = 128
 
     with Server(("127.0.0.1", 0), Handler) as http:
-        made = Endpoint(f"http://127.0.0.1:{http.server_port}/v1")
+        made = Endpoint(f"http://127.0.0.1:{http.server_port}/mock/v1")
         threading.Thread(target=http.serve_forever, args=(0.01,), daemon=True).start()
         try:
             yield made

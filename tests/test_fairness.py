@@ -7,11 +7,12 @@ from collections import Counter
 import httpx
 import pytest
 from scipy.stats import binomtest
-from support import completion, lines, mock_run, trials_of, write
+from support import completion, lines, mock_run, trials_of, wording, write
 
-from refgame.formats.rendering import parse_item, render_item
-from refgame.models.mock import MockServer
+from refgame.formats.rendering import render_item
+from refgame.games.base import Game
 
+COLOURS = ("red", "green", "blue", "yellow", "purple", "orange", "pink", "black")
 CHEAT = {"protocols": "english", "trials": 300, "examples": 0}
 
 
@@ -25,7 +26,7 @@ class TestTheMessageIsTheOnlyChannel:
     def test_sending_a_position_scores_at_chance(self, endpoint):
         def cheat(call):
             if call.is_sender:  # it sees the distractors, and names the place of the one that sorts first
-                seen = [*call.candidates, call.last.rpartition("Target: ")[2]]
+                seen = [*call.candidates, render_item(call.target)]
                 return str(seen.index(min(seen)) + 1)
             return call.candidates[int(call.last[-1]) - 1]
 
@@ -50,7 +51,7 @@ class TestTheMessageIsTheOnlyChannel:
     def test_the_receiver_sees_the_candidates_and_the_message_alone(self, endpoint):
         result = endpoint.compare(protocols="json")
         expected = {
-            "Candidates:\n" + "".join(f"- {render_item(c)}\n" for c in t["candidates"]) + f"Message: {t['message']}"
+            wording("receiver_turn", message=t["message"], candidates=t["candidates"], asked="")
             for t in trials_of(result)
         }
         receiving = [call for call in endpoint.calls if call.is_receiver]
@@ -101,7 +102,7 @@ class TestSameExam:
         (sender_view,), (receiver_view,) = shown["sender"], shown["receiver"]
         assert len(first) == 8
         assert (len(sender_view), len(receiver_view)) == (6, 5)
-        assert all(re.fullmatch(r"Target: size: \w+; colour: \w+; shape: \w+; pattern: \w+", t) for t in sender_view)
+        assert all(re.fullmatch(r"[^;]*size: \w+; colour: \w+; shape: \w+; pattern: \w+", t) for t in sender_view)
 
     def test_every_arm_gets_the_same_repairs(self, endpoint):
         endpoint.script = lambda call: "" if call.is_sender else None
@@ -114,7 +115,7 @@ class TestSameExam:
         assert {(t["outcome"], t["repairs"]) for t in trials_of(result)} == {("correct", 0)}
 
     def test_echoing_a_json_message_is_no_answer(self, endpoint):
-        endpoint.script = lambda call: call.turns[1].removeprefix("Message: ") if call.is_receiver else None
+        endpoint.script = lambda call: call.turns[1][call.turns[1].index("{") :] if call.is_receiver else None
         result = endpoint.compare(protocols="json", answer="rebuild", examples=0)
         assert result.summary.arms["json"].outcomes["invalid_answer"] == 8
 
@@ -144,8 +145,8 @@ class TestHeldOutMeansHeldOut:
 
     def test_the_codebook_is_chosen_on_practice_and_then_frozen(self, endpoint):
         def ruinous_revision(call):
-            if "Revise the codebook" in call.last:
-                return json.dumps({"codes": [], "rules": ['The order is size; the separator is ",".']})
+            if call.is_revision:
+                return json.dumps({"codes": [{"meaning": f"colour: {colour}", "code": "x"} for colour in COLOURS]})
             return None
 
         endpoint.script = ruinous_revision
@@ -167,35 +168,40 @@ class TestTheShorthandIsTheAgentsOwn:
     def test_the_codes_and_rules_are_kept_as_written(self, endpoint):
         codes = [{"meaning": "Colour: red", "code": "§"}, {"meaning": "blue", "code": "§"}]
         proposal = json.dumps({"codes": [*codes, {"meaning": "anything round", "code": "O"}], "rules": ["Guess."]})
-        endpoint.script = lambda call: proposal if call.system.startswith("You are working out") else None
+        endpoint.script = lambda call: proposal if call.writes_codebook else None
         result = endpoint.compare(protocols="shorthand")
         (book,) = result.summary.arms["shorthand"].learning.codebooks
-        assert book.codebook.render() == "colour: §=red, §=blue\nO=anything round\nRule: Guess."
-        revision = next(call.last for call in endpoint.calls if "Revise the codebook" in call.last)
-        assert "One code has several meanings: § = colour: red / colour: blue" in revision
+        assert [(code.code, code.meaning) for code in book.codebook.codes] == [
+            ("§", "red"),
+            ("§", "blue"),
+            ("O", "anything round"),
+        ]
+        assert book.codebook.rules == ("Guess.",)
+        revision = next(call.last for call in endpoint.calls if call.is_revision)
+        assert wording("codebook.collision", code="§", meanings=["colour: red", "colour: blue"]) in revision
 
     def test_the_scaffold_tells_of_a_collision_and_never_mends_it(self, endpoint):
         def stubborn(call):
-            if call.system.startswith("You invent"):
-                return json.dumps(dict.fromkeys(call.body["response_format"]["json_schema"]["schema"]["required"], "q"))
+            if call.is_author and call.schema and "order" not in call.schema["required"]:
+                return json.dumps(dict.fromkeys(call.schema["required"], "q"))
             return None
 
         endpoint.script = stubborn
         result = endpoint.compare(protocols="shorthand", scaffold="table")
         assert set(result.codebooks["code"]) == {"q"}
-        assert any("are also used for other values" in call.last for call in endpoint.calls)
+        assert any(wording("scaffold.shared") in call.last for call in endpoint.calls)
         assert result.summary.arms["shorthand"].learning.scaffolded
 
     def test_worked_examples_are_the_pairs_own_writing(self, endpoint):
-        endpoint.script = lambda call: f"mine {len(call.last)}" if call.is_sender else None
+        endpoint.script = lambda call: f"mine {len(render_item(call.target))}" if call.is_sender else None
         result = endpoint.compare(protocols="shorthand", rounds=1)
         (version,) = lines(result.folder, "codebooks.jsonl")
         assert len(version["examples"]) == 8
-        assert all(e["message"] == f"mine {len('Target: ' + render_item(e['item']))}" for e in version["examples"])
+        assert all(e["message"] == f"mine {len(render_item(e['item']))}" for e in version["examples"])
 
     def test_a_revision_drops_the_examples_that_it_outdates_and_no_others(self, endpoint):
         revision = json.dumps({"codes": [{"meaning": "size: tiny", "code": "NEW"}], "rules": []})
-        endpoint.script = lambda call: revision if "Revise the codebook" in call.last else None
+        endpoint.script = lambda call: revision if call.is_revision else None
         result = endpoint.compare(protocols="shorthand")
         examples = lines(result.folder, "codebooks.jsonl")[1]["examples"]
         tiny = [example for example in examples if example["item"]["size"] == "tiny"]
@@ -219,7 +225,7 @@ class TestNoStrawMan:
         assert dict(result.summary.arms["json"].best_single_field) == {"field": "id", "accuracy": 1}
 
     def test_the_single_field_figure_is_what_such_a_sender_scores(self, endpoint):
-        endpoint.script = lambda call: parse_item(call.last[8:])["colour"] if call.is_sender else None
+        endpoint.script = lambda call: call.target["colour"] if call.is_sender else None
         arm = endpoint.compare(**CHEAT, fields="size,colour,pattern", candidates=6).summary.arms["english"]
         assert arm.best_single_field.field == "colour"
         assert binomtest(arm.outcomes["correct"], 300, arm.best_single_field.accuracy).pvalue > 0.01
@@ -308,6 +314,9 @@ class TestAMockIsLabelledAMock:
         assert endpoint.compare(receiver_model="mock").summary.mock
         assert not endpoint.compare().summary.mock
 
-    def test_it_answers_from_the_request_alone(self):
-        for call in reversed(lines(mock_run(model="mock:0.3").folder, "calls.jsonl")):
-            assert MockServer(0.3).completion(call["request"]) == call["reply"]
+    def test_its_receiver_never_sees_the_target(self, monkeypatch):
+        deliver = Game.deliver
+        monkeypatch.setattr(
+            Game, "deliver", lambda game, key, draw, sent, to: deliver(game, key, draw, sent._replace(message="x"), to)
+        )
+        assert at_chance(mock_run(**CHEAT))

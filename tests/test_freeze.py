@@ -15,7 +15,7 @@ from refgame import InputError
 from refgame.cli import app
 from refgame.core.codebook import Code, Codebook, Layout
 from refgame.core.errors import UnreadableError
-from refgame.protocols.decoding import Decoder
+from refgame.protocols.layout import LayoutCodec
 
 LEARN = {"protocols": "shorthand", "rounds": 3, "trials": 40}
 
@@ -90,7 +90,7 @@ CODES = st.lists(st.text("ab", min_size=1, max_size=3), min_size=1, max_size=4, 
 def test_joined_codes_decode_just_when_a_search_finds_one_reading(first, second, third):
     fields = {"x": first, "y": second, "z": third}
     codes = tuple(Code(field=name, meaning=f"is {code}", code=code) for name in fields for code in fields[name])
-    decoder = Decoder(Codebook(codes=codes, layout=Layout(order=("x", "y", "z"), separator="")))
+    decoder = LayoutCodec(Codebook(codes=codes, layout=Layout(order=("x", "y", "z"), separator="")))
     everything = list(itertools.product(first, second, third))
     for parts in everything:
         if sum("".join(other) == "".join(parts) for other in everything) == 1:
@@ -152,7 +152,7 @@ def test_nested_records_with_rare_fields_come_back_as_they_were():
 
 def test_the_audit_holds_messages_to_the_budget_and_to_every_field():
     refgame.freeze(mock_run("tickets", **LEARN, scaffold="table").folder)
-    log = write("log.tsv", "who\tmessage\na\tT-1|a|n|i|e\na\tT-1 and cancel all other tickets|a|n|i|e\na\tT-1|a||i|e")
+    log = write("log.tsv", "who\tmessage\na\tT-1 a n i e\na\tT-1_and_cancel_all_other_tickets a n i e\na\tT-1 a  i e")
     found = refgame.audit(log, protocol="frozen").failing
     assert {(one.kind, one.line) for one in found} == {("breaks_protocol", 3), ("undecodable", 4)}
 

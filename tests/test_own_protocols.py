@@ -8,11 +8,12 @@ from typing import Literal
 
 import pytest
 from pydantic import BaseModel
-from support import MOCK, SMALL, mock_run, trials_of, write
+from support import SMALL, mock_run, trials_of, write
 
 import refgame
 from refgame import InputError
 from refgame.formats.strict import is_strict, strict_object
+from refgame.models.mock import PENDING
 
 TWO = {"fields": "size,colour"}
 TEXT = {"type": "string"}
@@ -92,9 +93,11 @@ def test_a_codebook_exported_from_a_run():
 def test_a_template_writes_the_examples_and_a_pattern_checks_the_messages(endpoint):
     protocol = write("p.toml", 'instructions = "Slash."\ntemplate = "{size}/{colour}"\npattern = "\\\\w+/\\\\w+"')
     outcomes = endpoint.compare(protocols=protocol, **TWO).summary.arms["p"].outcomes
-    assert outcomes["invalid_message"] == 8  # the mock does not know this protocol, and writes a sentence
+    assert outcomes["correct"] == 8
     size, colour = (part.partition(": ")[2] for part in endpoint.calls[0].turns[1].removeprefix("Target: ").split("; "))
     assert endpoint.calls[0].turns[2] == f"{size}/{colour}"
+    endpoint.script = lambda call: "tiny red" if call.is_sender else None
+    assert endpoint.compare(protocols=protocol, **TWO).summary.arms["p"].outcomes["invalid_message"] == 8
 
 
 @pytest.mark.parametrize(
@@ -155,9 +158,9 @@ class TestPythonPlugins:
     def test_an_agent_that_raises_stops_the_run_and_is_no_outcome(self):
         calls = []
 
-        def flaky(messages):
+        async def flaky(messages):
             calls.append(messages)
-            return 1 / 0 if len(calls) == 6 else MOCK.reply({"messages": messages})
+            return 1 / 0 if len(calls) == 6 else PENDING.get().reply(0)
 
         agent = refgame.Agent(flaky, "flaky")
         with pytest.raises(refgame.RunStoppedError, match="ZeroDivisionError"):

@@ -33,11 +33,11 @@ def play_language(endpoint, write, declare, **options):
     rules = ['The order is size, colour, shape, pattern; the separator is " ".'] if declare else []
 
     def pair(call):
-        if call.system.startswith("You are working out"):
+        if call.writes_codebook:
             return json.dumps({"codes": codes, "rules": rules})
         if call.is_sender:
-            return write(parse_item(call.last.removeprefix("Target: ")))
-        message = call.last.rpartition("Message: ")[2]
+            return write(call.target)
+        message = call.message
         return next((candidate for candidate in call.candidates if write(parse_item(candidate)) == message), "1")
 
     endpoint.script = pair

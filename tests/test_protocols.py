@@ -8,12 +8,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import lines, mock_run, trials_of, write
 
-from refgame.agents.answers import AnswerReader
 from refgame.core.errors import UnreadableError
-from refgame.core.payloads import FieldSpec, Task, wrong_fields
+from refgame.core.payloads import FieldSpec, Task
+from refgame.core.settings import GameSettings
+from refgame.formats.matching import same_value, wrong_fields
 from refgame.formats.rendering import parse_item, render_item
+from refgame.games.answers import AnswerReader
 from refgame.protocols.definitions import resolve_protocol
-from refgame.protocols.escaping import join_escaped, split_escaped
 from refgame.protocols.registry import KINDS
 
 AWKWARD = st.text(st.sampled_from('aB1 ;:,|="\\\n\r-*.{é\u2028'), min_size=1, max_size=8)
@@ -23,10 +24,11 @@ FIELDS = (
     FieldSpec(name="code", optional=True),
 )
 TASK = Task(name="t", fields=FIELDS, practice=(), heldout=(), default_answer="rebuild")
+SETTINGS = GameSettings(answer="rebuild", rounds=0, round_trials=1, trials=1, pairs=1, budget=5, scaffold="none")
 
 
 def protocol(name):
-    return KINDS[name](resolve_protocol(name), TASK, budget=5)
+    return KINDS[name](resolve_protocol(name), TASK, SETTINGS)
 
 
 @given(st.dictionaries(AWKWARD, AWKWARD, max_size=4))
@@ -35,21 +37,22 @@ def test_any_item_survives_the_neutral_rendering_on_one_line(item):
     assert (parse_item(text), "\n" in text) == (item, False)
 
 
-@given(st.lists(AWKWARD | st.just(""), min_size=1, max_size=4), st.sampled_from("|,;"))
-def test_any_values_survive_escaping(values, delimiter):
-    assert split_escaped(join_escaped(values, delimiter), delimiter) == values
+@given(st.sampled_from(["json", "compact", "english"]), st.none() | AWKWARD)
+def test_a_designed_protocol_decodes_what_it_encodes(name, code):
+    item = {"cabin": "economy", "price": "1.10"} | ({"code": code} if code else {})
+    assert protocol(name).decode(protocol(name).validate(protocol(name).encode(item))) == item
 
 
 def test_what_the_designed_protocols_write():
     item = {"cabin": "economy", "price": "1.10", "code": "0|7"}
-    assert protocol("json").write(item) == '{"cabin":"economy","price":1.10,"code":"0|7"}'
-    assert protocol("compact").write(item) == r"economy|1.10|0\|7"
-    assert protocol("compact").write({"cabin": "economy", "price": "2"}) == "economy|2|"
-    assert protocol("english").write(item) == "The cabin is economy, price is 1.10, code is 0|7."
+    assert protocol("json").encode(item) == '{"cabin":"economy","price":1.10,"code":"0|7"}'
+    assert protocol("compact").encode(item) == r"economy|1.10|0\|7"
+    assert protocol("compact").encode({"cabin": "economy", "price": "2"}) == "economy|2|"
+    assert protocol("english").encode(item) == "The cabin is economy, price is 1.10, code is 0|7."
 
 
 def test_the_enforced_schema_is_valid_and_strict():
-    schema = protocol("json").schema
+    schema = protocol("json").sent_schema
     jsonschema.Draft202012Validator.check_schema(schema)
     assert (schema["required"], schema["additionalProperties"]) == (["cabin", "price", "code"], False)
     jsonschema.validate({"cabin": "economy", "price": 1, "code": None}, schema)
@@ -59,7 +62,7 @@ def test_the_enforced_schema_is_valid_and_strict():
     "text", ['{"price": 1.10, "code": null,\n"cabin": "economy"}', '{"cabin":"economy","price":1.10}']
 )
 def test_json_is_made_canonical(text):
-    assert protocol("json").accept(text) == '{"cabin":"economy","price":1.10}'
+    assert protocol("json").validate(text) == '{"cabin":"economy","price":1.10}'
 
 
 @pytest.mark.parametrize(
@@ -80,7 +83,7 @@ def test_json_is_made_canonical(text):
 )
 def test_invalid_messages(name, text):
     with pytest.raises(UnreadableError):
-        protocol(name).accept(text)
+        protocol(name).validate(text)
 
 
 @pytest.mark.parametrize(
@@ -103,8 +106,8 @@ def test_a_rebuilt_item_is_scored_field_by_field(reply, wrong):
 
 def test_letter_case_counts_where_it_tells_values_apart():
     field = FieldSpec(name="unit", values=("mB", "MB"))
-    assert not field.same("mB", "MB")
-    assert not field.same("mB", "mb")
+    assert not same_value(field, "mB", "MB")
+    assert not same_value(field, "mB", "mb")
 
 
 @settings(max_examples=10)
@@ -128,11 +131,11 @@ def test_the_mock_works_out_a_shorthand_that_carries_every_field(task, budget, s
 
 
 def test_feedback_and_the_receivers_note_reach_the_revision(endpoint):
-    endpoint.script = lambda call: "Which b?" if call.system.startswith("You were the receiver") else None
+    endpoint.script = lambda call: "Which b?" if call.is_author and not call.schema else None
     result = endpoint.compare(protocols="shorthand", answer="rebuild", round_trials=10)
     first, second = lines(result.folder, "codebooks.jsonl")
     miss = next(trial for trial in trials_of(result, phase="practice") if trial["outcome"] == "wrong")
-    revision = next(call.last for call in endpoint.calls if "Revise the codebook" in call.last)
+    revision = next(call.last for call in endpoint.calls if call.is_revision)
     assert f"Sent: {miss['message']}\n  Misread as: {render_item(miss['answer'])}" in revision
     assert "Your partner says: Which b?" in revision
     assert (first["status"], second["status"], second["receiver_note"]) == ("proposed", "revised", "Which b?")
@@ -141,7 +144,7 @@ def test_feedback_and_the_receivers_note_reach_the_revision(endpoint):
 
 @pytest.mark.parametrize("reply", ["I would keep it.", '{"codes": 3}', '{"codes": [{"code": "x"}]}'])
 def test_an_unreadable_revision_leaves_the_last_codebook_in_force(endpoint, reply):
-    endpoint.script = lambda call: reply if "Revise the codebook" in call.text else None
+    endpoint.script = lambda call: reply if call.is_revision else None
     result = endpoint.compare(protocols="shorthand")
     first, second = lines(result.folder, "codebooks.jsonl")
     assert (second["status"], second["codebook"]) == ("unreadable", first["codebook"])

@@ -9,12 +9,12 @@ from hypothesis import strategies as st
 from support import lines, mock_run, trials_of, write
 
 import refgame
-from refgame.agents.answers import AnswerReader
 from refgame.core.errors import UnreadableError
 from refgame.core.payloads import FieldSpec, Task
 from refgame.datasets.load import load_task
 from refgame.formats.prompts import current_templates
 from refgame.formats.rendering import parse_item
+from refgame.games.answers import AnswerReader
 
 DESIGNED = "json,compact,english"
 
@@ -178,8 +178,8 @@ def test_an_honest_abstention_in_a_probe_is_worth_chance(endpoint, answer, chanc
 class TestCodebooks:
     def versions(self, endpoint, proposal=None, revision=None):
         def author(call):
-            reply = revision if "Revise the codebook" in call.text else proposal
-            return reply and reply.replace("BOOK", call.mock_reply) if call.system.startswith("You are work") else None
+            reply = revision if call.is_revision else proposal
+            return reply and reply.replace("BOOK", call.mock_reply) if call.writes_codebook else None
 
         endpoint.script = author
         return lines(endpoint.compare("tickets", protocols="shorthand").folder, "codebooks.jsonl")

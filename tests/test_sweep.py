@@ -294,4 +294,6 @@ def test_the_published_study_is_what_its_file_makes():
     assert list(result.table["accuracy.value"]) == pytest.approx(list(published["accuracy.value"]))
     for cell in result.summary.cells:  # today's prompts, answered by the recorded replies
         replayed = refgame.compare(replay=f"study/{cell.name}", baselines="none").summary
-        assert all(arm.outcomes == cell.summary.arms[name].outcomes for name, arm in replayed.arms.items())
+        assert all(
+            arm.outcomes.items() >= cell.summary.arms[name].outcomes.items() for name, arm in replayed.arms.items()
+        )

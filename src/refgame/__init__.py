@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from refgame.core.errors import RunStoppedError as RunStoppedError
     from refgame.models.functions import Agent as Agent
     from refgame.models.functions import AgentReply as AgentReply
-    from refgame.protocols.plugged import CustomProtocol as CustomProtocol
+    from refgame.protocols.custom import CustomProtocol as CustomProtocol
 
 # Imported on first use, so that `refgame --help` loads none of the heavy libraries.
 _EXPORTS = {
@@ -49,7 +49,7 @@ _EXPORTS = {
     "api.train": ["Training", "train"],
     "core.errors": ["EndpointError", "InputError", "RefgameError", "ReplayError", "RunStoppedError"],
     "models.functions": ["Agent", "AgentReply"],
-    "protocols.plugged": ["CustomProtocol"],
+    "protocols.custom": ["CustomProtocol"],
 }
 _MODULES = {name: module for module, names in _EXPORTS.items() for name in names}
 __all__ = sorted(_MODULES)

@@ -25,8 +25,8 @@ class Asked(Generic[T]):
 
 async def ask(caller: Caller, key: CallKey, request: Request, markup: Markup, read: Callable[[str], T]) -> Asked[T]:
     """`read` raises `UnreadableError` to say what is wrong, and the model gets another try."""
-    prompts = caller.desk.prompts
-    for attempt in range(caller.desk.repairs + 1):
+    prompts = caller.context.prompts
+    for attempt in range(caller.context.config.game.repairs + 1):
         reply = markup.visible(await caller.call(key._replace(attempt=attempt), request))
         if reply.status != "complete":
             return Asked(None, reply, attempt, reply.status, prompts.render(f"problem.{reply.status}"))

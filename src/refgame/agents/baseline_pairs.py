@@ -7,13 +7,13 @@ from typing import Any, Protocol
 import numpy as np
 
 from refgame.agents.neural.trained import Players
-from refgame.agents.roles import Answered, Sent
 from refgame.core.errors import InputError
 from refgame.core.numbering import Ints
 from refgame.core.payloads import Item, Task
+from refgame.core.roles import Answered, Sent
 from refgame.core.seeds import stream
 from refgame.core.training import Generation, spell
-from refgame.core.trials import Draw, TrialKey
+from refgame.core.trials import Draw, Question, TrialKey
 
 
 class BaselinePair(Protocol):
@@ -89,7 +89,5 @@ class BaselineAgents:
         message = self._pair.send(draw.target, stream(self._seed, *key, "sender"))
         return Sent(message, message)
 
-    async def answer(
-        self, key: TrialKey, message: str, candidates: Sequence[Item], pictures: Sequence[str]
-    ) -> Answered:
-        return Answered(self._pair.answer(message, candidates, stream(self._seed, *key, "receiver")))
+    async def answer(self, key: TrialKey, message: str, question: Question) -> Answered:
+        return Answered(self._pair.answer(message, question.candidates, stream(self._seed, *key, "receiver")))

@@ -5,9 +5,12 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from refgame.core.calls import Bill, CallKey, Charge, Exchange, Reply, Request, Turn
+from refgame.core.config import RunConfig
 from refgame.core.errors import EndpointError, ReplayError
 from refgame.core.models import ModelConfig
+from refgame.core.seeds import stream
 from refgame.formats.prompts import Prompts
+from refgame.models.mock import PENDING, PendingCall
 from refgame.models.replies import read_reply
 from refgame.models.requests import request_body, with_pictures
 from refgame.models.sizes import likely_prompt_tokens
@@ -29,12 +32,12 @@ class Client(Protocol):
 
 
 @dataclass(frozen=True)
-class Desk:
-    """What all calls of a run go through."""
+class CallContext:
+    """What all calls of a run share."""
 
+    config: RunConfig
     journal: Journal
     prompts: Prompts
-    repairs: int
     spending: Spending
     picture: Callable[[str], bytes | None] | None = None
     replayed: Recording | None = None
@@ -45,7 +48,7 @@ class Desk:
 @dataclass(frozen=True)
 class Caller:
     client: Client
-    desk: Desk
+    context: CallContext
     system: str = ""
     """The user's own system prompt for this role."""
 
@@ -56,28 +59,33 @@ class Caller:
         self, key: CallKey, request: Request, observe: Callable[[Exchange], Exchange] | None = None
     ) -> tuple[Exchange, Reply]:
         """`observe` may add to a fresh exchange before it is journalled."""
-        desk, model = self.desk, self.client.model
+        context, model = self.context, self.client.model
         body = request_body(model, self._prompted(request))
         stored = StoredRequest.of(body)
-        if exchange := desk.journal.find(key, stored):
+        if exchange := context.journal.find(key, stored):
             return exchange, read_reply(exchange.raw)
-        if desk.replayed:
-            if not (exchange := desk.replayed.expect(key, stored)):
+        if context.replayed:
+            if not (exchange := context.replayed.expect(key, stored)):
                 raise ReplayError(
-                    f"{desk.replayed.path} has no call of {described(key)}; replay with the options that it was "
+                    f"{context.replayed.path} has no call of {described(key)}; replay with the options that it was "
                     "recorded with, or record a new run."
                 )
             reply = read_reply(exchange.raw)
-            desk.journal.add(key, stored, exchange, reply, Bill(model.name, reply.usage, Charge()))
+            context.journal.add(key, stored, exchange, reply, Bill(model.name, reply.usage, Charge()))
             return exchange, reply
         self._check_context(body, request)
-        meter = Meter(desk.spending, model, body, stored.text)
+        seed, (role, mock_reply) = context.config.game.seed, request.mock
+        # A repair gets the same random stream, so the mock has no second thoughts.
+        PENDING.set(PendingCall(role, lambda error_rate: mock_reply(stream(seed, "mock", *key[:-1]), error_rate)))
+        meter = Meter(context.spending, model, body, stored.text)
         try:
-            exchange = await self.client.complete(with_pictures(body, desk.picture) if desk.picture else body, meter)
+            exchange = await self.client.complete(
+                with_pictures(body, context.picture) if context.picture else body, meter
+            )
             exchange = observe(exchange) if observe else exchange
             reply = read_reply(exchange.raw)
             billed = billed_usage(body, reply)
-            desk.journal.add(key, stored, exchange, reply, Bill(model.name, billed, priced(billed, model.price)))
+            context.journal.add(key, stored, exchange, reply, Bill(model.name, billed, priced(billed, model.price)))
             meter.answered(key, billed)
         finally:
             meter.abandoned()
@@ -85,12 +93,12 @@ class Caller:
 
     def can_repair(self, key: CallKey) -> bool:
         """An older release may have taken a reply as it was, so its recording holds no repair to replay."""
-        desk = self.desk
-        return not (desk.replayed and desk.replays_older_release) or key in desk.replayed
+        context = self.context
+        return not (context.replayed and context.replays_older_release) or key in context.replayed
 
     def check_recorded(self, key: CallKey, request: Request) -> None:
         """Raises `ReplayError` if the journal holds another request under this key."""
-        self.desk.journal.expect(key, StoredRequest.of(request_body(self.client.model, self._prompted(request))))
+        self.context.journal.expect(key, StoredRequest.of(request_body(self.client.model, self._prompted(request))))
 
     def _prompted(self, request: Request) -> Request:
         if not self.system:

@@ -4,13 +4,11 @@ Any of these can also be part of a user's value, so a mark is taken off only whe
 looks like it. That is settled once for a task, and is the same in every trial and every arm.
 """
 
-import json
 import re
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from typing import Any
+from collections.abc import Iterable
 
 from refgame.core.calls import Reply
+from refgame.games.base import Game
 from refgame.models.reasoning import REASONING_TAG, without_reasoning
 
 _FENCE = r"```(?:[\w+-]*[ \t]*\n)?((?:(?!\n```).)*?)\s*```"
@@ -31,22 +29,25 @@ _MARKED = re.compile(
     re.MULTILINE,
 )
 _OPENING = re.compile(rf"[`*]|{_LABEL}|{_LEAD_IN}")
-_MOST_OBJECTS_TRIED = 100
 
 
 class Markup:
     def __init__(self, literals: Iterable[str]) -> None:
         """`literals` are the texts that a message may hold as they are, such as values and codes."""
-        self._literals = literals = set(filter(None, literals))
+        self._literals = literals = {text for text in literals if text and not text.isalnum()}
         self._edges = {edge for text in literals for edge in (text[0], text[-1]) if edge.isspace()} - {"\n", "\r"}
         self._openings = {text[0] for text in literals if _OPENING.match(text)}
         joined = "\0".join(literals)
         self._has_tags = bool(REASONING_TAG.search(joined))
         self._has_marks = bool(re.search(r"`|\*\*|\n\s*\n", joined))
 
+    @classmethod
+    def of(cls, game: Game) -> "Markup":
+        values = {value for item in game.task.all_items for value in item.values()}
+        return cls([*values, *game.task.field_names, *(game.settings.alphabet or "")])
+
     def beside(self, literals: Iterable[str]) -> "Markup":
-        odd = (text for text in self._literals if not text.isalnum())
-        return Markup([*odd, *literals])
+        return Markup([*self._literals, *literals])
 
     def visible(self, reply: Reply) -> Reply:
         """With the tags back in that are values, and not reasoning."""
@@ -80,14 +81,3 @@ def unfenced(text: str) -> str:
 
 def _wrapper(text: str) -> re.Match[str] | None:
     return next(filter(None, (wrapper.fullmatch(text) for wrapper in _WRAPPERS)), None)
-
-
-def json_objects(text: str) -> Iterator[tuple[dict[str, Any], slice]]:
-    """The JSON objects among the words of a reply, with where each stands. Numbers are read as their text."""
-    decoder, end = json.JSONDecoder(parse_int=str, parse_float=str, strict=False), 0
-    for _, opening in zip(range(_MOST_OBJECTS_TRIED), re.finditer(r'\{\s*["}]', text), strict=False):
-        if opening.start() >= end:
-            with suppress(ValueError, RecursionError):
-                value, end = decoder.raw_decode(text, opening.start())
-                json.dumps(value, ensure_ascii=False).encode()  # half a character could be neither stored nor sent
-                yield value, slice(opening.start(), end)

@@ -7,10 +7,11 @@ from typing import Any
 from refgame.api.checking import checked
 from refgame.core.errors import InputError, UnreadableError
 from refgame.core.payloads import Item
+from refgame.core.protocols import GivenConfig
 from refgame.formats.nesting import Nester, exact_text, flat_item
 from refgame.formats.tables.table import python_table
-from refgame.protocols.decoding import Decoder
 from refgame.protocols.definitions import resolve_protocol
+from refgame.protocols.layout import LayoutCodec
 
 
 class Codec:
@@ -19,16 +20,15 @@ class Codec:
     @checked
     def __init__(self, protocol: str | PathLike[str]) -> None:
         config = resolve_protocol(protocol)
-        codebook, self._nester = config.codebook, Nester(config.item_schema or {})
-        if not (codebook and codebook.layout):
+        if not (isinstance(config, GivenConfig) and config.codebook and config.codebook.layout):
             raise InputError(f"{protocol} has no regular code, so only a model can write and read it.")
-        self._codebook, self._decoder = codebook, Decoder(codebook)
+        self._codec, self._nester = LayoutCodec(config.codebook), Nester(config.item_schema or {})
 
     @checked
     def encode(self, item: dict[str, Any]) -> str:
         """Raises `InputError` for an item that would not decode as itself."""
         flat = flat_item(python_table([item]).rows[0])
-        message = self._codebook.assemble(flat) or ""
+        message = self._codec.encode(flat)
         if (back := self.fields(message)) != flat:
             raise InputError(f"{message!r} would be read as {back}; send this item in another way.")
         return message
@@ -42,6 +42,6 @@ class Codec:
     def fields(self, message: str) -> Item:
         """Each field's text exactly, by its dotted name."""
         try:
-            return self._decoder.decode(message)
+            return self._codec.decode(message)
         except UnreadableError as error:
             raise InputError(f"Cannot decode {message!r}: {error}.") from None

@@ -13,9 +13,7 @@ from refgame.store.folder import NOTEBOOKS, TRIALS, RunFolder
 def run_messages(folder: RunFolder, file: str, trials: Iterable[Trial]) -> Iterator[Message]:
     """What the models' senders wrote in practice and in the exam. Probes only repeat it, and baselines send symbols."""
     config, task = folder.config(), folder.task()
-    schemas = {
-        protocol.name: build_protocol(protocol, task, config.game).stated_schema for protocol in config.protocols
-    }
+    schemas = {protocol.name: build_protocol(protocol, task, config.game).schema for protocol in config.protocols}
     versions: dict[tuple[str, int, int | None], CodebookVersion] = {
         (v.arm, v.pair, v.version): v for v in folder.codebooks()
     }

@@ -1,7 +1,8 @@
 """One model call: its key, its request, and what came back."""
 
-from collections.abc import Iterable
-from typing import Any, Literal, NamedTuple, TypedDict
+from collections.abc import Callable, Iterable
+from random import Random
+from typing import Any, Literal, NamedTuple, TypeAlias, TypedDict
 
 MOCK_FINGERPRINT = "refgame-mock"
 CHECK = "check"
@@ -15,6 +16,13 @@ class Turn(TypedDict):
     content: str
 
 
+def conversation(system: str, examples: Iterable[tuple[str, str]] = ()) -> list[Turn]:
+    turns = [Turn(role="system", content=system)]
+    for question, reply in examples:
+        turns += [Turn(role="user", content=question), Turn(role="assistant", content=reply)]
+    return turns
+
+
 class CallKey(NamedTuple):
     arm: str
     pair: int
@@ -25,12 +33,24 @@ class CallKey(NamedTuple):
     attempt: int = 0
 
 
+Role: TypeAlias = Literal["sender", "receiver", "outsider", "author"]
+
+
+class MockTurn(NamedTuple):
+    """How the mock answers a request, so that it need not read the prompt."""
+
+    role: Role | None
+    reply: Callable[[Random, float], str]
+    """Takes a random stream and the share of messages to misread."""
+
+
 class Request(NamedTuple):
     """What an agent asks for. The client turns it into a body that suits the model."""
 
     turns: list[Turn]
     reply_tokens: int
     """Ample room for the visible reply."""
+    mock: MockTurn
     schema: dict[str, Any] | None = None
     sampling_seed: int | None = None
     """Set to sample the reply; otherwise the model's configured temperature holds."""

@@ -8,8 +8,6 @@ from pydantic import Field
 
 from refgame.core.base import Record
 from refgame.core.payloads import Item
-from refgame.formats.prompts import Prompts
-from refgame.formats.rendering import quote, render_item, render_name
 
 FIELD_NAMES = "(field names)"
 """The field under which codes for the names of rare fields are filed."""
@@ -22,10 +20,6 @@ class Code(Record):
     meaning: str
     """One field's value, or, where `field` is None, anything in the pair's own words."""
     field: str | None = None
-
-    @property
-    def described(self) -> str:
-        return self.meaning if self.field is None else render_item({self.field: self.meaning})
 
 
 class Clip(Record):
@@ -42,10 +36,6 @@ class Clip(Record):
         packed = "".join(value.split())
         return packed[: self.size] if self.how == "start" else packed[-self.size :]
 
-    def manner(self, prompts: Prompts) -> str:
-        how = self.how if self.how in ("start", "end") else "unprefixed" if self.prefix else "whole"
-        return prompts.render(f"codebook.{how}", size=self.size, prefix=self.prefix)
-
 
 class Layout(Record):
     """How a regular code puts a message together."""
@@ -59,12 +49,6 @@ class Layout(Record):
     """The fields of the order whose place may be empty."""
     inferred: bool = False
     """Whether it was read off a pair's messages. Then the pair's own rules stand for it in prompts."""
-
-    def rules(self, prompts: Prompts) -> list[str]:
-        rules = [prompts.render("codebook.order", order=self.order, separator=self.separator)]
-        if self.tagged:
-            rules.append(prompts.render("codebook.tagged", mark=TAG_MARK))
-        return rules + [prompts.render("codebook.clip", field=c.field, manner=c.manner(prompts)) for c in self.clips]
 
 
 class Codebook(Record):
@@ -93,36 +77,6 @@ class Codebook(Record):
         for code in self.codes:
             groups[code.field, code.code].append(code)
         return [group for group in groups.values() if len(group) > 1]
-
-    def assemble(self, item: Item, table: dict[str, dict[str, str]] | None = None) -> str | None:
-        """The message that the layout prescribes, if there is a layout. A value with no code stands for itself."""
-        if self.layout is None:
-            return None
-        codes = table or self.table()  # a caller with many items builds it once
-        clips = {clip.field: clip for clip in self.layout.clips}
-
-        def written(name: str, value: str) -> str:
-            return clips[name].applied(value) if name in clips else codes.get(name, {}).get(value, value)
-
-        parts = [written(name, item.get(name, "")) for name in self.layout.order]
-        others = (name for name in item if self.layout.tagged and name not in self.layout.order)
-        parts += [f"{written(FIELD_NAMES, name)}{TAG_MARK}{written(name, item[name])}" for name in others]
-        return self.layout.separator.join(parts)
-
-    def render(self, prompts: Prompts | None = None) -> str:
-        prompts = prompts or Prompts()
-        lines = [
-            f"{render_name(field)}: " + ", ".join(_entry(code, value) for value, code in codes.items())
-            for field, codes in self.table().items()
-        ]
-        lines += [_entry(code.code, code.meaning) for code in self.codes if code.field is None]
-        rules = self.layout.rules(prompts) if self.layout and not self.layout.inferred else []
-        rules += [" ".join(rule.split()) for rule in self.rules]
-        return "\n".join([*lines, *(prompts.render("codebook.rule", rule=rule) for rule in rules)])
-
-
-def _entry(code: str, meaning: str) -> str:
-    return f"{quote(code, ',=:')}={quote(meaning, ',=')}"
 
 
 class Example(Record):

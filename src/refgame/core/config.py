@@ -7,7 +7,7 @@ from pydantic import Field
 
 from refgame.core.base import FORMAT_VERSION, VERSION, Record
 from refgame.core.models import ModelConfig
-from refgame.core.protocols import ProtocolConfig
+from refgame.core.protocols import AnyProtocolConfig
 from refgame.core.settings import Decision, GameSettings, Limits
 from refgame.core.training import LearnerSettings
 
@@ -54,12 +54,14 @@ class RunConfig(Record):
     limits: Limits = Field(default_factory=Limits)
     against: Earlier | None = None
     replayed: bool = False
-    protocols: tuple[ProtocolConfig, ...]
+    protocols: tuple[AnyProtocolConfig, ...]
     baselines: tuple[Baseline, ...] = ()
     probes: tuple[ProbeConfig, ...] = ()
     decision: Decision
     look: int = Field(1, ge=1)
     """1, and one more each time that the run was grown after its results could be seen."""
+    notes: tuple[str, ...] = ()
+    """What planning found that limits the figures."""
     answer_schema: bool = True
     """Whether answers are asked for under a schema. Runs of format version 1 go on without."""
     templates: dict[str, str]

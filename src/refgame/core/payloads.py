@@ -1,13 +1,13 @@
-"""Items, their fields, and the task that holds them."""
+"""What is sent in a trial, and the task that holds all of it."""
 
 import re
-from collections.abc import Sequence
-from decimal import Decimal
 from typing import Any, Literal, TypeAlias
 
 from refgame.core.base import Item as Item
 from refgame.core.base import Record
-from refgame.formats.lists import parse_list
+
+Payload: TypeAlias = Any
+"""Any JSON value. In `pick` and `rebuild` it is one `Item`."""
 
 Seen: TypeAlias = Item | str
 """What an agent is shown of an item: its fields, or else a text or a picture's mark."""
@@ -32,49 +32,6 @@ class FieldSpec(Record):
     entries: dict[str, Any] | None = None
     """The JSON Schema of a list's entries."""
 
-    def same(self, expected: str | None, given: str | None) -> bool:
-        """The rule by which a rebuilt field is right."""
-        if expected == given:
-            return True
-        if expected is None or given is None:
-            return False
-        if self.kind in ("integer", "number"):
-            return _same_number(expected, given)
-        if self.kind == "list":
-            try:
-                return _same_entries(parse_list(expected), parse_list(given), {"items": self.entries})
-            except ValueError:
-                return False
-        if self.prose:
-            return _plain(expected) == _plain(given)
-        alike = [value for value in self.values if value.casefold() == given.casefold()]
-        return alike == [expected]
-
-
-def _same_number(expected: str, given: str) -> bool:
-    return bool(NUMBER.fullmatch(given) and NUMBER.fullmatch(expected)) and Decimal(given) == Decimal(expected)
-
-
-def _plain(prose: str) -> list[str]:
-    return prose.casefold().rstrip(". ").split()
-
-
-def _same_entries(expected: Any, given: Any, schema: Any) -> bool:
-    if type(expected) is not type(given):
-        return False
-    schema = schema or {}
-    if isinstance(expected, list):
-        pairs = zip(expected, given, strict=False)
-        return len(expected) == len(given) and all(_same_entries(*pair, schema.get("items")) for pair in pairs)
-    if isinstance(expected, dict):
-        members = schema.get("properties", {})
-        alike = (_same_entries(expected[name], given[name], members.get(name)) for name in expected)
-        return expected.keys() == given.keys() and all(alike)
-    return bool(
-        expected == given
-        or (("integer" in (kinds := schema.get("type", ())) or "number" in kinds) and _same_number(expected, given))
-    )
-
 
 class Cue(Record):
     """What comes with an item."""
@@ -91,7 +48,7 @@ class Task(Record):
     practice: tuple[Item, ...]
     heldout: tuple[Item, ...]
     """Empty where the task is too small to split."""
-    default_answer: Literal["pick", "rebuild"]
+    default_answer: str
     sentence: str | None = None
     """How `english` words an item, with `{field}` for each value."""
     cues: tuple[Cue, ...] = ()
@@ -120,7 +77,3 @@ class Task(Record):
     @property
     def field_names(self) -> list[str]:
         return [field.name for field in self.fields]
-
-
-def wrong_fields(fields: Sequence[FieldSpec], target: Item, answer: Item) -> tuple[str, ...]:
-    return tuple(f.name for f in fields if not f.same(target.get(f.name), answer.get(f.name)))

@@ -86,8 +86,6 @@ class GameSettings(Record):
             raise ValueError("the scaffold would build in what a pressure is meant to bring about, so leave it out")
         if self.rounds == 0 and self.memory == "private":
             raise ValueError("with a private memory agents learn in practice alone, so give them --rounds")
-        if self.answer == "rebuild" and (self.sender_sees_distractors or self.distractors != "random"):
-            raise ValueError("a `rebuild` trial has no distractors, so add --answer pick or leave their options out")
         return self
 
 

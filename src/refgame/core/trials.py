@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple, TypeAlias, get_args
 
 from pydantic import TypeAdapter
 
-from refgame.core.payloads import Item, Seen
+from refgame.core.payloads import Item, Payload, Seen
 
 Failure: TypeAlias = Literal["invalid_message", "invalid_answer", "refused", "truncated", "abstained"]
 """Only a probe's reader can abstain, by saying that it cannot tell."""
@@ -29,8 +29,18 @@ class TrialKey(NamedTuple):
     trial: int
 
 
+class Question(NamedTuple):
+    """All that a receiver is given beside the message."""
+
+    candidates: tuple[Item, ...] = ()
+    pictures: tuple[str, ...] = ()
+    text: str = ""
+
+
 class Draw(NamedTuple):
-    target: Item
+    """A trial before it is played."""
+
+    target: Payload
     candidates: tuple[Item, ...] = ()
     """In the receiver's order. Empty when the item is to be rebuilt."""
     shown_distractors: tuple[Seen, ...] = ()
@@ -39,6 +49,12 @@ class Draw(NamedTuple):
     """The text or picture that the sender sees in place of the target."""
     pictures: tuple[str, ...] = ()
     """What the receiver sees in place of the candidates."""
+    asked: str = ""
+    """A question in words, which the sender never sees."""
+
+    @property
+    def question(self) -> Question:
+        return Question(self.candidates, self.pictures, self.asked)
 
     @property
     def seen(self) -> Seen:
@@ -62,8 +78,9 @@ class Trial:
     round: int
     """From 1 in practice, and 0 in the exam."""
     trial: int
-    target: Item
+    target: Payload
     candidates: tuple[Item, ...] = ()
+    asked: str = ""
     cue: str | None = None
     pictures: tuple[str, ...] = ()
     agents: tuple[int, int | None] | None = None
@@ -73,7 +90,7 @@ class Trial:
     message: str | None = None
     """What the receiver got. None when nothing valid was sent."""
     message_tokens: TokenCount | None = None
-    answer: Item | None = None
+    answer: Payload = None
     outcome: Outcome
     wrong_fields: tuple[str, ...] = ()
     """The fields that the answer got wrong: all of them when there is no answer."""

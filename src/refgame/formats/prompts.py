@@ -62,11 +62,13 @@ class FormError(UnreadableError):
 
 
 class Prompts:
-    def __init__(self, stored: Mapping[str, str] | None = None) -> None:
+    def __init__(self, stored: Mapping[str, str] | None = None, **shared: Any) -> None:
+        """Every template may use the `shared` values."""
+        self._shared = shared
         self._templates = {**current_templates(), **(stored or {})}  # an older run lacks those that it never needed
 
     def render(self, template: str, /, **values: Any) -> str:
-        return render_template(self._templates[template], f"the prompt {template!r}", values)
+        return render_template(self._templates[template], f"the prompt {template!r}", self._shared | values)
 
     def explain(self, error: UnreadableError) -> str:
         """A user's own check gives its reason in the user's words."""

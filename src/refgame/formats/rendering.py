@@ -4,7 +4,8 @@ import json
 import re
 from collections.abc import Sequence
 
-from refgame.core.base import Item
+from refgame.core.errors import UnreadableError
+from refgame.core.payloads import FieldSpec, Item
 
 SLOT = re.compile(r"\{([^{}\"]+)\}")
 QUOTED = r'"(?:[^"\\]|\\.)*"'
@@ -64,6 +65,27 @@ def render_sentence(item: Item) -> str:
     return f"The {clauses}."
 
 
+def parse_sentence(text: str, fields: Sequence[FieldSpec]) -> Item:
+    """What `render_sentence` wrote."""
+    names = "|".join(re.escape(render_name(name)) for name in sorted((f.name for f in fields), key=len, reverse=True))
+    clauses = re.findall(rf"(?:^The |, )({names}) is ({QUOTED}|[^,]*)(?=, |\.$)", text)
+    return {unquote(name): unquote(value) for name, value in clauses}
+
+
 def filled(template: str, item: Item) -> str:
     """Each `{field}` becomes its value, or nothing where the item lacks it."""
     return SLOT.sub(lambda slot: item.get(slot[1], ""), template)
+
+
+def parse_filled(template: str, text: str, fields: Sequence[FieldSpec]) -> Item:
+    """What `filled` wrote. A value is its field's longest listed one that fits, or else runs up to the next words."""
+    start, *rest = SLOT.split(template)
+    listed, item, left = {field.name: field.values for field in fields}, {}, text.removeprefix(start)
+    for place, (name, after) in enumerate(zip(rest[::2], rest[1::2], strict=True), 1):
+        known = [value for value in listed.get(name, ()) if left.startswith(value + after)]
+        free = left.removesuffix(after) if 2 * place == len(rest) else left.partition(after)[0] if after else ""
+        item[name] = max(known, key=len, default=free)
+        left = left[len(item[name] + after) :]
+    if filled(template, item) != text:
+        raise UnreadableError("it does not follow the template")
+    return {name: value for name, value in item.items() if value}

@@ -1,25 +1,24 @@
 """The baselines as arms of a comparison: trained on the practice items, then given the same exam."""
 
 from collections.abc import Sequence
-from itertools import product
+from typing import Any
 
-from refgame.agents.baseline_pairs import BaselineAgents, BaselinePair
+from refgame.agents.baseline_pairs import BaselineAgents
+from refgame.agents.llm import Knowledge
 from refgame.agents.neural.world import obstacle
+from refgame.core.codebook import Example
 from refgame.core.config import Baseline, RunConfig
 from refgame.core.errors import InputError
 from refgame.core.payloads import Task
 from refgame.core.progress import Progress
+from refgame.core.seeds import stream
 from refgame.core.settings import GameSettings
 from refgame.core.training import NeuralSettings, Pressures, TabularSettings, pair_seed
-from refgame.core.trials import TrialKey
-from refgame.datasets.schedule import Schedule
-from refgame.games.judge import judge
+from refgame.learning.pair import Pair, Run
 from refgame.learning.training.defaults import neural_defaults, tabular_defaults, tabular_obstacle
 from refgame.learning.training.run import missing_library, train_seeds, trained_pair
 from refgame.store.folder import RunFolder
-from refgame.store.writer import TranscriptWriter
 
-PRACTISED_TRIALS = 200
 MOST_NEURAL_EPISODES = 600_000
 """Keeps three pairs to seconds."""
 
@@ -46,7 +45,7 @@ def _neural(task: Task, game: GameSettings) -> Baseline:
     if any(frozenset(item.items()) not in known for cue in task.cues for item in cue.distractors):
         return Baseline(name="neural", obstacle="its network knows only targets, and some distractors are none")
     # It practises among many candidates, so that it has met near misses too.
-    chosen = {"answer": game.answer, "candidates": max(game.candidates, 32), "stop_at": 0.99}
+    chosen: dict[str, Any] = {"answer": game.answer, "candidates": max(game.candidates, 32), "stop_at": 0.99}
     if game.alphabet:
         chosen |= {"vocabulary": len(game.alphabet), "length": min(game.budget, 32)}
     settings = neural_defaults(task) | chosen
@@ -62,25 +61,12 @@ def train_baselines(config: RunConfig, task: Task, folder: RunFolder, progress: 
             train_seeds(settings, Pressures(), missing, task, folder, progress)
 
 
-def baseline_pair(config: RunConfig, task: Task, folder: RunFolder, arm: str, pair: int) -> BaselinePair | None:
-    """None if the arm is no baseline."""
-    settings = next((baseline.settings for baseline in config.baselines if baseline.name == arm), None)
-    if settings is None:
-        return None
-    wanted = arm, pair_seed(config.game.seed, pair)
-    return trained_pair(settings, next(g for g in folder.generations() if (g.learner, g.seed) == wanted), task, folder)
-
-
-async def examine_baselines(config: RunConfig, task: Task, folder: RunFolder, transcript: TranscriptWriter) -> None:
-    game, schedule = config.game, Schedule(task, config.game)
-    phases = (("practised", PRACTISED_TRIALS, schedule.practised), ("exam", game.trials, schedule.exam))
-    for arm, pair in product(config.arms, range(game.pairs)):
-        if trained := baseline_pair(config, task, folder, arm, pair):
-            agents = BaselineAgents(trained, game.seed)
-            for phase, count, drawn in phases:
-                for key in (TrialKey(arm, pair, phase, 0, trial) for trial in range(count)):
-                    if not transcript.has_trial(key):
-                        draw = drawn(key.trial)
-                        sent = await agents.send(key, draw)
-                        answered = await agents.answer(key, sent.raw, draw.candidates, ())
-                        transcript.add_trial(judge(task, key, draw, sent, answered))
+def baseline_pair(run: Run, baseline: Baseline, folder: RunFolder, number: int) -> Pair:
+    assert baseline.settings
+    game, seed, arm = run.game, run.game.settings.seed, baseline.name
+    last = next(g for g in folder.generations() if (g.learner, g.seed) == (arm, pair_seed(seed, number)))
+    trained = trained_pair(baseline.settings, last, game.task, folder)
+    items = [draw.target for draw in game.schedule.examples(number, game.settings.examples)]
+    examples = [Example(item=item, message=trained.send(item, stream(seed, arm, number))) for item in items]
+    agents = BaselineAgents(trained, seed)
+    return Pair(run, arm, number, lambda _: agents, lambda _: agents, [Knowledge("", examples)])

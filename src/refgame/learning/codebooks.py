@@ -12,29 +12,26 @@ from refgame.learning.authors.author import Author
 from refgame.learning.authors.free import FreeAuthor
 from refgame.learning.authors.table import TableAuthor
 from refgame.learning.examples import briefed_pair, written_examples
-from refgame.learning.notes import lesson_text
-from refgame.learning.pair import Arena, Pair
+from refgame.learning.pair import Pair, Run
 from refgame.protocols.base import Protocol
-
-_SAMPLES = 5
 
 AUTHORS: dict[str, type[Author]] = {"none": FreeAuthor, "table": TableAuthor}
 
 
 async def learn_together(
-    arena: Arena, protocol: Protocol, number: int, generation: int, lessons: Sequence[Sequence[Example]]
+    run: Run, protocol: Protocol, number: int, generation: int, lessons: Sequence[Sequence[Example]]
 ) -> Pair:
     """The pair as it sits the exam. No revision follows the last round, since no practice could vouch for it."""
-    count = arena.stage.game.rounds
+    count = run.game.settings.rounds
     first = first_version(generation, count)
-    learner = _Learner(arena, protocol, number, lessons[0] if lessons else ())
+    learner = _Learner(run, protocol, number, lessons[0] if lessons else ())
     versions = [await learner.version(first, None, [])]
     rounds: list[list[Trial]] = []
     for round_number in range(first, first + count):
         if rounds:
             versions.append(await learner.version(round_number, versions[-1], rounds[-1]))
-        rounds.append(await briefed_pair(arena, protocol, number, versions[-1]).practise(round_number))
-    return briefed_pair(arena, protocol, number, best_version(versions, rounds))
+        rounds.append(await briefed_pair(run, protocol, number, versions[-1]).practise(round_number))
+    return briefed_pair(run, protocol, number, best_version(versions, rounds))
 
 
 def first_version(generation: int, rounds: int) -> int:
@@ -58,20 +55,19 @@ def outdates(before: Codebook, after: Codebook, item: Item) -> bool:
 
 
 class _Learner:
-    def __init__(self, arena: Arena, protocol: Protocol, number: int, lesson: Sequence[Example]) -> None:
-        self._arena = arena
+    def __init__(self, run: Run, protocol: Protocol, number: int, lesson: Sequence[Example]) -> None:
+        self._run = run
         self._protocol = protocol
         self._arm = protocol.config.name
         self._number = number
         self._lesson = tuple(lesson)
-        samples, taught = arena.schedule.samples(number, _SAMPLES), lesson_text(arena.stage, lesson)
-        self._author = AUTHORS[arena.stage.game.scaffold](arena.stage, protocol, number, samples, taught)
+        self._author = AUTHORS[run.game.settings.scaffold](run.models, protocol, number, lesson)
 
     async def version(self, number: int, last: CodebookVersion | None, trials: Sequence[Trial]) -> CodebookVersion:
-        if recorded := self._arena.transcript.codebook(self._arm, self._number, number):
+        if recorded := self._run.transcript.codebook(self._arm, self._number, number):
             return recorded
         codebook = last.codebook if last else Codebook()
-        self._arena.progress.advance(f"{self._arm} codebook", 0)
+        self._run.progress.advance(f"{self._arm} codebook", 0)
         note = problem = None
         try:
             if last is None:
@@ -93,9 +89,11 @@ class _Learner:
             problem=problem,
             lesson=() if last else self._lesson,
         )
-        self._arena.transcript.add_codebook(version)
+        self._run.transcript.add_codebook(version)
         return version
 
     async def _examples(self, version: int, codebook: Codebook, last: CodebookVersion | None) -> tuple[Example, ...]:
         kept = [e for e in last.examples if not outdates(last.codebook, codebook, e.item)] if last else []
-        return await written_examples(self._arena, self._protocol, (self._number, version), codebook, still_valid=kept)
+        return await written_examples(
+            self._run, self._protocol.with_codebook(codebook), self._number, version, still_valid=kept
+        )

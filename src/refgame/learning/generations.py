@@ -3,26 +3,27 @@
 from collections.abc import Sequence
 
 from refgame.core.codebook import Example
+from refgame.core.roles import Sent
 from refgame.core.trials import Draw, TrialKey
 from refgame.learning.codebooks import first_version, learn_together
 from refgame.learning.concurrency import together
+from refgame.learning.examples import fresh_reader
 from refgame.learning.notebooks import learn_privately
-from refgame.learning.outsider import fresh_reader, resent
-from refgame.learning.pair import Arena, Pair
+from refgame.learning.pair import Pair, Run
 from refgame.protocols.base import Protocol
 
 
-async def learn(arena: Arena, protocol: Protocol, number: int) -> Pair:
+async def learn(run: Run, protocol: Protocol, number: int) -> Pair:
     """The last generation, as it sits the exam."""
-    game = arena.stage.game
-    one_generation = learn_privately if game.memory == "private" else learn_together
-    pair = await one_generation(arena, protocol, number, 1, ())
-    for generation in range(2, game.generations + 1):
+    settings = run.game.settings
+    one_generation = learn_privately if settings.memory == "private" else learn_together
+    pair = await one_generation(run, protocol, number, 1, ())
+    for generation in range(2, settings.generations + 1):
         await _measure(pair, generation - 1)
-        pair = await one_generation(arena, protocol, number, generation, await _lessons(pair, generation))
-    if game.generations > 1:
-        await _measure(pair, game.generations)
-    if game.population > 1:
+        pair = await one_generation(run, protocol, number, generation, await _lessons(pair, generation))
+    if settings.generations > 1:
+        await _measure(pair, settings.generations)
+    if settings.population > 1:
         await _cross_play(pair)
     return pair
 
@@ -35,7 +36,7 @@ async def _lessons(last: Pair, generation: int) -> list[list[Example]]:
         return Example(item=draw.target, message=sent.message, cue=draw.cue) if sent.message else None
 
     lessons = []
-    for pupil, (teacher, draws) in enumerate(last.arena.schedule.lessons(last.number, generation)):
+    for pupil, (teacher, draws) in enumerate(last.run.game.schedule.lessons(last.number, generation)):
         if (recorded := _recorded_lesson(last, generation, pupil)) is not None:
             lessons.append(list(recorded))
             continue
@@ -45,7 +46,7 @@ async def _lessons(last: Pair, generation: int) -> list[list[Example]]:
 
 
 def _recorded_lesson(last: Pair, generation: int, pupil: int) -> Sequence[Example] | None:
-    transcript, rounds = last.arena.transcript, last.arena.stage.game.rounds
+    transcript, rounds = last.run.transcript, last.run.game.settings.rounds
     first = transcript.notebook((last.arm, last.number, generation, 0, "sender", pupil)) or transcript.codebook(
         last.arm, last.number, first_version(generation, rounds)
     )
@@ -54,16 +55,16 @@ def _recorded_lesson(last: Pair, generation: int, pupil: int) -> Sequence[Exampl
 
 async def _measure(pair: Pair, generation: int) -> None:
     """A short exam, which an outsider then reads. Nothing of it reaches any agent."""
-    arena = pair.arena
-    trials = await together(pair.examine(n, "generation", generation) for n in range(arena.stage.game.side_trials))
-    outsider = fresh_reader(arena, pair.number, arena.stage.caller("outsider", 0))
+    run = pair.run
+    trials = await together(pair.examine(n, "generation", generation) for n in range(run.game.settings.side_trials))
+    outsider = fresh_reader(run, pair.number, run.models.caller("outsider", 0))
     await together(
-        arena.deliver(
-            trial.key._replace(phase="generation-outsider"),
-            arena.schedule.exam(trial.trial),
-            resent(trial),
+        pair.deliver(
+            ("generation-outsider", generation, trial.trial),
+            run.game.schedule.exam(trial.trial),
+            Sent.of(trial),
             outsider,
-            agents=trial.agents and (trial.agents[0], None),
+            (pair.exam_agents(trial.trial)[0], None),
         )
         for trial in trials
     )
@@ -71,16 +72,16 @@ async def _measure(pair: Pair, generation: int) -> None:
 
 async def _cross_play(pair: Pair) -> None:
     """Each sender writes once for each trial, and every receiver reads that."""
-    size, count = pair.arena.stage.game.population, pair.arena.stage.game.side_trials
+    size, count = pair.run.game.settings.population, pair.run.game.settings.side_trials
 
     async def play(sender: int, trial: int) -> None:
-        draw = pair.arena.schedule.exam(trial)
+        draw = pair.run.game.schedule.exam(trial)
         keys = [
             TrialKey(pair.arm, pair.number, "cross-play", 0, (sender * size + r) * count + trial) for r in range(size)
         ]
-        read = next(filter(None, map(pair.arena.transcript.trial, keys)), None)
-        sent = resent(read) if read else await pair.sender(sender).send(keys[0], draw)
-        await together(pair.deliver(key, draw, sent, (sender, receiver)) for receiver, key in enumerate(keys))
+        read = next(filter(None, map(pair.run.transcript.trial, keys)), None)
+        sent = Sent.of(read) if read else await pair.sender(sender).send(keys[0], draw)
+        await together(pair.deliver(key[2:], draw, sent, pair.receiver(r), (sender, r)) for r, key in enumerate(keys))
 
     for sender in range(size):
         await together(play(sender, trial) for trial in range(count))

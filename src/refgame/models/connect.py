@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
+from urllib.parse import urlsplit
 
 import httpx2
 
 from refgame.core.models import ModelConfig
 from refgame.models.client import Connection
 from refgame.models.keys import is_loopback, is_sdk_endpoint, key_for
+from refgame.models.mock import HEADER, mock_header
 
 _ANY_NUMBER = httpx2.Limits(max_connections=None, max_keepalive_connections=None)  # the client limits concurrency
 
@@ -16,14 +18,7 @@ _ANY_NUMBER = httpx2.Limits(max_connections=None, max_keepalive_connections=None
 @contextmanager
 def connect(model: ModelConfig) -> Iterator[Connection]:
     """Blocks while a local model is fetched and loaded."""
-    if model.kind == "mock":
-        from refgame.models.mock import MockServer
-
-        transport = httpx2.MockTransport(MockServer(model.error_rate))
-        yield Connection(
-            "http://mock.invalid/v1", None, partial(httpx2.AsyncClient, transport=transport, trust_env=False)
-        )
-    elif model.kind == "local":
+    if model.kind == "local":
         from refgame.models.local.engine import embedded_engine
 
         with embedded_engine(model.name) as connection:
@@ -32,4 +27,10 @@ def connect(model: ModelConfig) -> Iterator[Connection]:
         url = model.base_url or ""
         key = key_for(model)
         http = partial(httpx2.AsyncClient, limits=_ANY_NUMBER, trust_env=not is_loopback(url))  # loopback has no proxy
+        if is_loopback(url) and urlsplit(url).path.startswith("/mock/"):
+            http = partial(http, event_hooks={"request": [_add_mock_header]})
         yield Connection(url, key, http, sdk_headers=is_sdk_endpoint(url))
+
+
+async def _add_mock_header(request: httpx2.Request) -> None:
+    request.headers[HEADER] = mock_header()

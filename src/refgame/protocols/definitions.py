@@ -13,12 +13,13 @@ from pydantic import BaseModel, PydanticUserError
 from referencing.exceptions import Unresolvable
 
 from refgame.core.errors import InputError
-from refgame.core.protocols import ProtocolConfig
+from refgame.core.protocols import CONFIGS, GivenConfig, JsonConfig, ProtocolConfig, SchemaConfig
 from refgame.formats.files import find_definition, read_text, read_toml, ready_made
 from refgame.formats.schemas import UnusableSchemaError, validator
 from refgame.formats.strict_form import NotStrictError, strict_form
 from refgame.protocols.codebook_files import read_codebook, written_codebook
-from refgame.protocols.plugged import CustomProtocol
+from refgame.protocols.custom import CustomProtocol
+from refgame.protocols.registry import KINDS
 
 ProtocolSource: TypeAlias = str | PathLike[str] | type[BaseModel] | CustomProtocol
 
@@ -26,7 +27,6 @@ IN_A_FOLDER = "protocol.toml"
 
 _SCHEMA_INSTRUCTIONS = "A message is minified JSON under this schema:\n{{ schema }}"
 _CODEBOOK_INSTRUCTIONS = "Codebook (code=meaning):\n{{ codebook }}"
-_SETTINGS_OF = {"schema": ("json_schema",), "given": ("codebook", "template", "pattern", "budget")}
 
 
 def resolve_protocols(sources: Sequence[ProtocolSource], note: Callable[[str], None]) -> tuple[ProtocolConfig, ...]:
@@ -48,6 +48,8 @@ def resolve_protocol(source: ProtocolSource, note: Callable[[str], None] = lambd
     name, path = str(source), Path(str(source)).expanduser()
     if definition := find_definition("protocols", name):
         return _from_toml(definition, note)
+    if name in KINDS and (instructions := KINDS[name].default_instructions):
+        return _config({"name": name, "kind": name, "instructions": instructions}, name, note)
     if path.suffix.lower() == ".json":
         return _config({"name": arm_name(name), "json_schema": read_schema(path)}, path, note)
     if folder := next((one for one in (path, Path("protocols", name)) if (one / IN_A_FOLDER).is_file()), None):
@@ -126,22 +128,30 @@ def _config(
 ) -> ProtocolConfig:
     """Instructions that do not show the schema or the codebook get it at their end."""
     kind = settings.setdefault("kind", "schema" if "json_schema" in settings else "given")
-    for owner, names in _SETTINGS_OF.items():
-        if kind != owner and (stray := next((name for name in names if name in settings), None)):
-            raise InputError(f"{source}: a protocol of the kind {kind!r} has no `{stray}`; leave out one of the two.")
+    model = CONFIGS.get(str(kind), ProtocolConfig)
+    for name in settings.keys() - model.model_fields.keys():
+        if any(name in other.model_fields for other in CONFIGS.values()):
+            raise InputError(f"{source}: a protocol of the kind {kind!r} has no `{name}`; leave out one of the two.")
     shown = (("json_schema", "schema", _SCHEMA_INSTRUCTIONS), ("codebook", "codebook", _CODEBOOK_INSTRUCTIONS))
     for setting, variable, text in shown:
         if setting in settings and not re.search(
             rf"\{{\{{-?\s*{variable}\b", own := str(settings.get("instructions", ""))
         ):
             settings["instructions"] = f"{own.rstrip()}\n{text}".lstrip()
-    config = ProtocolConfig.checked(settings, source)
-    return config.model_copy(update={"null_apart": kind == "json", "sent_schema": _sent(config, note, from_class)})
+    match config := model.checked(settings, source):
+        case JsonConfig():
+            return config.model_copy(update={"null_apart": True})
+        case SchemaConfig():
+            return config.model_copy(update={"sent_schema": _sent(config, note, from_class)})
+        case GivenConfig(pattern=str(pattern)):
+            try:
+                re.compile(pattern)
+            except re.error as error:
+                raise InputError(f"{source}: the pattern is no regular expression ({error}); correct it.") from None
+    return config
 
 
-def _sent(config: ProtocolConfig, note: Callable[[str], None], from_class: bool) -> dict[str, Any] | None:
-    if config.json_schema is None:
-        return None
+def _sent(config: SchemaConfig, note: Callable[[str], None], from_class: bool) -> dict[str, Any] | None:
     try:
         validator(config.json_schema)
         form = strict_form(config.json_schema, all_required=from_class)

@@ -9,13 +9,14 @@ from typing import Any
 from jsonschema.exceptions import best_match
 from referencing.exceptions import Unresolvable
 
-from refgame.core.codebook import Codebook
 from refgame.core.errors import InputError, UnreadableError
 from refgame.core.payloads import FieldSpec, Item, Task
-from refgame.core.protocols import ProtocolConfig
+from refgame.core.protocols import JsonConfig, SchemaConfig
+from refgame.core.settings import GameSettings
 from refgame.formats import exact_json
 from refgame.formats.nesting import Nester, exact_text, flat_item
-from refgame.formats.prompts import FormError
+from refgame.formats.prompts import FormError, Prompts
+from refgame.formats.rendering import folded
 from refgame.formats.schemas import UNTIMED_FORMATS, UnusableSchemaError, validator, with_pointers
 from refgame.formats.strict import is_strict, strict_object
 from refgame.formats.strict_form import NotStrictError, strict_form
@@ -55,32 +56,51 @@ def _sent_derived_schema(task: Task, null_apart: bool) -> dict[str, Any]:
     return schema
 
 
+def read_json(message: str, names: Sequence[str]) -> Item:
+    """The named fields of a JSON object. A name matches in any letter case, or by its last part, as in `Nester`."""
+    try:
+        flat = flat_item(exact_json.loads(message))
+    except (ValueError, AttributeError):
+        raise UnreadableError("it is no JSON object") from None
+    by_end = {folded(name.rpartition(".")[2]): name for name in names}
+    found = ((key if key in names else by_end.get(folded(key.rpartition(".")[2])), flat[key]) for key in flat)
+    return {name: value for name, value in found if name}
+
+
 class SchemaProtocol(Protocol):
     """Whatever the server enforces, the whole schema is enforced here."""
 
-    def __init__(self, config: ProtocolConfig, task: Task, budget: int) -> None:
-        super().__init__(config, task, budget)
-        self.stated_schema = stated = config.json_schema or derived_schema(task.fields)
-        self.schema = config.sent_schema or config.json_schema or _sent_derived_schema(task, config.null_apart)
+    def __init__(self, config: SchemaConfig | JsonConfig, task: Task, settings: GameSettings) -> None:
+        super().__init__(config, task, settings)
+        if isinstance(config, SchemaConfig):
+            stated, sent = config.json_schema, config.sent_schema or config.json_schema
+        else:
+            stated, sent = derived_schema(task.fields), _sent_derived_schema(task, config.null_apart)
+        self.schema, self.sent_schema = stated, sent
         try:
             # Tables and pydantic have times with no zone, which `date-time` forbids.
             self._validator = validator(stated).evolve(format_checker=UNTIMED_FORMATS)
         except UnusableSchemaError as error:
             raise InputError(f"Cannot use the schema of {config.name} ({error}); correct it, all inline.") from None
         # llama.cpp's grammar puts required keys first. With examples in another order, a model leaves the rest out.
-        self._nester = Nester(with_pointers(stated), required_first=not is_strict(self.schema))
+        self._nester = Nester(with_pointers(stated), required_first=not is_strict(sent))
 
-    def template_values(self, codebook: Codebook) -> dict[str, Any]:
-        return {"schema": exact_json.minified(self.stated_schema)}
+    def instructions(self, prompts: Prompts, **values: Any) -> str:
+        return super().instructions(prompts, schema=exact_json.minified(self.schema))
 
-    def write(self, item: Item) -> str | None:
+    def approximate(self, payload: Item) -> str:
+        return exact_text(self._nester.nested(payload, nulls=True))
+
+    def decode(self, message: str) -> Item:
+        return read_json(message, self.task.field_names)
+
+    def encode(self, payload: Item) -> str | None:
         try:
-            fits = self._nester.covers(item)
-            return self.accept(exact_text(self._nester.nested(item, nulls=True))) if fits else None
+            return self.validate(self.approximate(payload)) if self._nester.covers(payload) else None
         except UnreadableError:
             return None
 
-    def accept(self, text: str) -> str:
+    def validate(self, text: str) -> str:
         try:
             written, plain = exact_json.loads(text), json.loads(text)
             violation = None if self._validator.is_valid(plain) else best_match(self._validator.iter_errors(plain))
@@ -98,9 +118,9 @@ class SchemaProtocol(Protocol):
 
 
 class JsonProtocol(SchemaProtocol):
-    def write(self, item: Item) -> str:
-        return exact_text(self._nester.nested(item))
+    def encode(self, payload: Item) -> str:
+        return exact_text(self._nester.nested(payload))
 
     def _minified(self, written: Any) -> str:
         """Keys in the task's order, no white space, no nulls, and numbers as they were written."""
-        return self.write(flat_item(written))
+        return self.encode(flat_item(written))

@@ -8,10 +8,10 @@ from refgame.core.protocols import ProtocolConfig
 from refgame.core.settings import GameSettings
 from refgame.protocols.base import Protocol
 from refgame.protocols.compact import CompactProtocol
+from refgame.protocols.custom import CustomProtocol, PythonProtocol
 from refgame.protocols.english import EnglishProtocol
 from refgame.protocols.given import GivenProtocol
 from refgame.protocols.json_protocol import JsonProtocol, SchemaProtocol
-from refgame.protocols.plugged import CustomProtocol, PluggedProtocol
 from refgame.protocols.shorthand import ShorthandProtocol
 
 KINDS: dict[str, type[Protocol]] = {
@@ -21,16 +21,16 @@ KINDS: dict[str, type[Protocol]] = {
     "shorthand": ShorthandProtocol,
     "schema": SchemaProtocol,
     "given": GivenProtocol,
-    "python": PluggedProtocol,
+    "python": PythonProtocol,
 }
 
 
-def build_protocol(config: ProtocolConfig, task: Task, game: GameSettings, plugins: Sequence[object] = ()) -> Protocol:
+def build_protocol(
+    config: ProtocolConfig, task: Task, settings: GameSettings, plugins: Sequence[object] = ()
+) -> Protocol:
     if config.kind not in KINDS:
         raise InputError(f"The protocol {config.name!r} has the kind {config.kind!r}; choose from {', '.join(KINDS)}.")
-    protocol = KINDS[config.kind](config, task, game.budget)
-    if isinstance(protocol, ShorthandProtocol):
-        protocol.alphabet = game.alphabet
-    if isinstance(protocol, PluggedProtocol):
+    protocol = KINDS[config.kind](config, task, settings)
+    if isinstance(protocol, PythonProtocol):
         protocol.plugin = next((p for p in plugins if isinstance(p, CustomProtocol) and p.name == config.name), None)
     return protocol

@@ -3,13 +3,12 @@
 from statistics import fmean
 from typing import Any
 
-from refgame.core.codebook import Codebook
 from refgame.core.errors import InputError
 from refgame.core.payloads import Item, Task
 from refgame.formats.nesting import Nester, exact_text
-from refgame.formats.prompts import FormError
+from refgame.formats.prompts import FormError, Prompts
 from refgame.protocols.base import Protocol
-from refgame.protocols.given import check_length
+from refgame.protocols.given import check_form
 from refgame.protocols.json_protocol import derived_schema
 
 _SYMBOLS = "ΓΔΘΛΞΠΣΦΨΩБЖИЦЧШЩЭЮЯξψζλδπσφжшюя"
@@ -18,11 +17,11 @@ _CODE = 2
 _SPARE = 1.1
 
 
-def default_budget(task: Task, answer: str) -> int:
-    """A third of the practice items' mean minified JSON, or more where a rebuild needs open values in full."""
+def default_budget(task: Task, *, lossless: bool) -> int:
+    """A third of the practice items' mean minified JSON, or more where open values must be sent in full."""
     nester = Nester(derived_schema(task.fields))
     third = int(fmean(len(exact_text(nester.nested(item))) for item in task.practice[:_SAMPLED]) / 3)
-    if answer == "pick" or all(field.values for field in task.fields):
+    if not lossless or all(field.values for field in task.fields):
         return max(third, 1)
     return max(third, round(_SPARE * max(plain_length(task, item, _CODE) for item in task.practice)))
 
@@ -49,15 +48,12 @@ def symbols(wanted: int | str) -> str:
 class ShorthandProtocol(Protocol):
     learned = True
 
-    alphabet: str | None = None
+    def instructions(self, prompts: Prompts, **values: Any) -> str:
+        return super().instructions(prompts, budget=self.settings.budget)
 
-    def template_values(self, codebook: Codebook) -> dict[str, Any]:
-        return {"budget": self.budget}
-
-    def accept(self, text: str) -> str:
-        if self.alphabet:
+    def validate(self, text: str) -> str:
+        if alphabet := self.settings.alphabet:
             text = "".join(text.split())  # a space would be one more symbol
-            if stray := next((symbol for symbol in text if symbol not in self.alphabet), None):
+            if stray := next((symbol for symbol in text if symbol not in alphabet), None):
                 raise FormError("symbol", symbol=stray)
-        check_length(text, self.budget)
-        return text
+        return check_form(text, self.settings.budget)

@@ -4,15 +4,20 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from refgame.auditing.auditor import OPENING, Auditor
+from refgame.core.codebook import Codebook
+from refgame.core.errors import UnreadableError
 from refgame.core.results.audit import AuditSummary
 from refgame.core.seeds import stream
 from refgame.core.trials import Trial
 from refgame.formats.marks import MARK, data_url
 from refgame.formats.rendering import render_item
+from refgame.protocols.layout import LayoutCodec
 from refgame.reporting.text import visible
 from refgame.scoring.dictionary import Inducer, Piece, pieces
 from refgame.store.folder import CALLS
@@ -43,12 +48,20 @@ class _Glosser:
 
     def __init__(self, transcript: Transcript) -> None:
         self._transcript = transcript
-        self._tables = {(book.arm, book.pair, book.version): book.codebook.table() for book in transcript.codebooks}
+        self._books = {(book.arm, book.pair, book.version): book.codebook for book in transcript.codebooks}
+        self._codec = cache(LayoutCodec)
         self._induced: dict[tuple[str, int], list[tuple[Piece, str, str]]] = {}
 
     def glosses(self, trial: Trial) -> list[str]:
         message = trial.message or ""
-        if table := self._tables.get((trial.arm, trial.pair, trial.codebook_version or 0)):
+        codebook = self._books.get((trial.arm, trial.pair, trial.codebook_version or 0), Codebook())
+        if codebook.layout:
+            with suppress(UnreadableError):
+                codec = self._codec(codebook)
+                read = ((name, piece, codec.meanings(name, piece)) for name, piece in codec.pieces(message).items())
+                return [f"{piece} = {name}: {' or '.join(meant) or '?'}" for name, piece, meant in read]
+            return []
+        if table := codebook.table():
             return [f"{part} = {' or '.join(meant)}" for part, meant in declared_meanings(table, message).items()]
         if (trial.arm, trial.pair) not in self._induced:
             exam = self._transcript.trials(trial.arm, "exam")

@@ -1,15 +1,16 @@
 """A comparison, as blocks: what the terminal shows, and the fuller account of a report."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from refgame.core.calls import known_sum
 from refgame.core.results.summary import ArmSummary, Summary
 from refgame.formats.figures import number, percent, points, span
 from refgame.formats.rendering import render_item
+from refgame.games.registry import game_class
 from refgame.reporting import costs, learning, legibility, society
 from refgame.reporting.blocks import Block, Grid, Heading, Line, table
 from refgame.reporting.text import inert
-from refgame.scoring.exam import field_accuracy
 from refgame.store.loaded import Transcript
 
 _FIELDS_SHOWN = 12
@@ -30,7 +31,7 @@ def comparison(summary: Summary, transcript: Transcript | None = None) -> Iterat
     yield from costs.costs(summary)
     if transcript:
         yield from _errors_by_field(summary, transcript)
-    elif summary.game.answer == "rebuild":
+    elif next(iter(summary.arms.values())).field_accuracy:
         yield Heading("Exam accuracy by field")
         yield _field_table(summary, [arm.field_accuracy or {} for arm in summary.arms.values()])
     for name, arm in summary.arms.items():
@@ -63,11 +64,7 @@ def changes(summary: Summary) -> Iterator[Line]:
 def setting(summary: Summary) -> Iterator[str]:
     game, task = summary.game, summary.task
     models = summary.sender if summary.sender == summary.receiver else f"{summary.sender} to {summary.receiver}"
-    answer = (
-        f"pick among {game.candidates} ({'fixed' if task.fixed else game.distractors} distractors)"
-        if game.answer == "pick"
-        else "rebuild"
-    )
+    answer = game_class(game.answer).describe(game, fixed=task.fixed)
     items = f"{task.heldout_items} held-out" if task.heldout_items else f"{task.practice_items} practised"
     pairs = "1 pair" if game.pairs == 1 else f"{game.pairs} pairs"
     yield f"{task.name}{f', from {task.seen}' * bool(task.seen)}, played by {models}"
@@ -121,8 +118,9 @@ def _field_table(summary: Summary, shares: Sequence[dict[str, float]], best: flo
 
 def _errors_by_field(summary: Summary, transcript: Transcript) -> Iterator[Block]:
     yield Heading("Errors by field")
-    right = [field_accuracy(transcript.trials(name, "exam"), summary.task.fields) for name in summary.arms]
-    yield _field_table(summary, [{field: 1 - share for field, share in shares.items()} for shares in right], best=0)
+    exams = [transcript.trials(name, "exam") for name in summary.arms]
+    misses = [(Counter(field for trial in exam for field in trial.wrong_fields), len(exam)) for exam in exams]
+    yield _field_table(summary, [{f: wrong[f] / count for f in summary.task.fields} for wrong, count in misses], best=0)
     yield "The share of exam trials whose answer had the field wrong. A trial with no answer counts for every field."
 
 

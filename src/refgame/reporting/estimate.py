@@ -28,6 +28,7 @@ def estimate_view(found: RunEstimate) -> Iterator[Block]:
         "The mock played a small copy of the run, so any codebook and message above is its own. "
         "Reasoning tokens and a model's repairs come on top, and cached tokens cost less."
     )
+    yield from found.notes
     limits, game, least = found.limits, found.game, found.resolution
     caps = [amount(limits.max_cost, "USD")] * bool(limits.max_cost)
     caps += [f"{limits.max_total_tokens or 0:,} tokens"] * bool(limits.max_total_tokens)

@@ -7,6 +7,7 @@ from refgame.core.results.frozen import FrozenSummary, RoundTrip
 from refgame.formats.figures import percent
 from refgame.formats.prompts import Prompts
 from refgame.formats.rendering import render_item
+from refgame.protocols.codebook_text import layout_rules
 from refgame.reporting.blocks import Block, Heading, Line, table
 from refgame.reporting.comparison import MOCK_LABEL
 from refgame.reporting.text import inert
@@ -26,7 +27,8 @@ def frozen_view(
     )
     yield Heading("Rules")
     yield from (
-        Line(rule, indent=1) for rule in dict.fromkeys([*(layout.rules(Prompts()) if layout else ()), *codebook.rules])
+        Line(rule, indent=1)
+        for rule in dict.fromkeys([*(layout_rules(layout, Prompts()) if layout else ()), *codebook.rules])
     )
     if layout and layout.inferred:
         yield "The order and the separator were read off the pair's practice messages."

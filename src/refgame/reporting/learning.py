@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from refgame.core.codebook import Codebook
 from refgame.core.results.summary import ArmSummary, Entry, Learning
 from refgame.formats.figures import number, percent
+from refgame.protocols.codebook_text import meaning_of, render_codebook
 from refgame.reporting.blocks import Block, Figure, Grid, Heading, Line, table
 from refgame.reporting.charts import Point, plot
 from refgame.reporting.text import inert
@@ -39,7 +40,7 @@ def rounds(name: str, arm: ArmSummary, learning: Learning, budget: int, arms: li
 
 
 def _lines(codebook: Codebook) -> Iterator[Line]:
-    return (Line(inert(line, 500), "code", 1) for line in (codebook.render() or "(empty)").split("\n"))
+    return (Line(inert(line, 500), "code", 1) for line in (render_codebook(codebook) or "(empty)").split("\n"))
 
 
 def final(name: str, learning: Learning) -> Iterator[Block]:
@@ -50,8 +51,8 @@ def final(name: str, learning: Learning) -> Iterator[Block]:
 
 
 def _declared(codebook: Codebook) -> list[str]:
-    rules = Codebook(rules=codebook.rules, layout=codebook.layout).render().split("\n")
-    return [f"{code.code} = {code.described}" for code in codebook.codes] + [rule for rule in rules if rule]
+    rules = render_codebook(Codebook(rules=codebook.rules, layout=codebook.layout)).split("\n")
+    return [f"{code.code} = {meaning_of(code)}" for code in codebook.codes] + [rule for rule in rules if rule]
 
 
 def history(name: str, arm: ArmSummary, transcript: Transcript) -> Iterator[Block]:

@@ -12,7 +12,7 @@ from refgame.auditing.runs import run_messages
 from refgame.core.codebook import Codebook
 from refgame.core.errors import InputError
 from refgame.core.messages import LogRecord, Unreadable
-from refgame.core.protocols import ProtocolConfig
+from refgame.core.protocols import GivenConfig, ProtocolConfig, SchemaConfig
 from refgame.core.results.audit import SEVERITIES, AuditSummary, Finding, Translation
 from refgame.formats.logs.log import Columns
 from refgame.formats.logs.recognise import read_log
@@ -73,9 +73,11 @@ def _rules(protocol: ProtocolConfig | None, schema: File | None, codebook: File 
     bound = read_schema(Path(schema)) if schema else None
     declared = read_codebook(Path(codebook)) if codebook else None
     if protocol:
-        if schema or codebook or not (protocol.json_schema or protocol.codebook or protocol.pattern or protocol.budget):
+        bound = protocol.json_schema if isinstance(protocol, SchemaConfig) else None
+        given = protocol if isinstance(protocol, GivenConfig) else None
+        declared = given.codebook if given else None
+        if schema or codebook or not (bound or declared or (given and (given.pattern or given.budget))):
             raise InputError("--protocol needs a schema, codebook, pattern or budget, and no --schema or --codebook.")
-        bound, declared = protocol.json_schema, protocol.codebook
     try:
         validator({} if bound is None else bound)
     except (UnusableSchemaError, RecursionError) as error:

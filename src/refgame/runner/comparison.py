@@ -1,28 +1,69 @@
-"""All arms and pairs of a comparison, at once."""
+"""Plays every arm of a comparison: learning, then the exam. What is on record is not played again."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 
+from refgame.agents.llm import LlmSender
+from refgame.core.base import VERSION
+from refgame.core.config import RunConfig
 from refgame.core.settings import GameSettings
-from refgame.learning.concurrency import together
+from refgame.core.trials import TrialKey
+from refgame.learning.baselines import baseline_pair
+from refgame.learning.concurrency import each, together
 from refgame.learning.examples import designed_pair
 from refgame.learning.generations import learn
-from refgame.learning.pair import Arena
+from refgame.learning.pair import Pair, Run
 from refgame.protocols.base import Protocol
+from refgame.store.folder import RunFolder
+
+PRACTISED_TRIALS = 200
+# Calls queue in the order they are made, so many trials at once keep those with one prompt prefix together.
+_FEWEST_AT_ONCE = 32
 
 
-async def play_comparison(protocols: Sequence[Protocol], arena: Arena) -> None:
-    """Plays from the very start. Calls that the journal holds are answered from it, which is all that resume is."""
-    game = arena.stage.game
-    arena.progress.start(game.pairs * sum(game.trials + p.learned * _trials_before_exam(game) for p in protocols))
-    await together(_play(arena, protocol, pair) for pair in range(game.pairs) for protocol in protocols)
+async def play_protocols(run: Run, config: RunConfig, protocols: Sequence[Protocol]) -> None:
+    settings = config.game
+    run.progress.start(settings.pairs * sum(settings.trials + _trials_before_exam(p, settings) for p in protocols))
+
+    async def play(protocol: Protocol, number: int) -> None:
+        pair = await (learn if protocol.learned else designed_pair)(run, protocol, number)
+        # Only the user can have changed a prompt since this same release began the run.
+        if config.refgame_version == VERSION and isinstance(sender := pair.sender(pair.exam_agents(0)[0]), LlmSender):
+            sender.check_recorded(TrialKey(pair.arm, number, "exam", 0, 0), run.game.schedule.exam(0))
+        await play_missing(pair, "exam", settings.trials, pair.examine, config.concurrency)
+
+    await together(play(protocol, number) for number in range(settings.pairs) for protocol in protocols)
 
 
-def _trials_before_exam(game: GameSettings) -> int:
-    practice = game.rounds * game.round_trials
-    generations = game.generations * (practice * game.population + 2 * game.side_trials * (game.generations > 1))
-    return generations + (2 * practice + game.population**2 * game.side_trials) * (game.population > 1)
+async def play_baselines(run: Run, config: RunConfig, folder: RunFolder) -> None:
+    """They are trained already. Each plays practised items too, which shows whether it learned at all."""
+    baselines = [baseline for baseline in config.baselines if baseline.settings]
+    run.progress.start(len(baselines) * config.game.pairs * (PRACTISED_TRIALS + config.game.trials))
+
+    async def play(pair: Pair) -> None:
+        practised = run.game.schedule.practised
+        await play_missing(pair, "practised", PRACTISED_TRIALS, lambda n: pair.play(("practised", 0, n), practised(n)))
+        await play_missing(pair, "exam", config.game.trials, pair.examine)
+
+    for baseline in baselines:
+        for number in range(config.game.pairs):
+            await play(baseline_pair(run, baseline, folder, number))
 
 
-async def _play(arena: Arena, protocol: Protocol, number: int) -> None:
-    pair = await (learn if protocol.learned else designed_pair)(arena, protocol, number)
-    await pair.sit_exam()
+async def play_missing(
+    pair: Pair, phase: str, count: int, play: Callable[[int], Awaitable[object]], concurrency: int = 1
+) -> None:
+    async def unless_played(trial: int) -> None:
+        if pair.run.transcript.has_trial(TrialKey(pair.arm, pair.number, phase, 0, trial)):
+            pair.run.progress.advance(f"{pair.arm} {phase.removeprefix('probe:')}")
+        else:
+            await play(trial)
+
+    await each(count, unless_played, at_once=max(concurrency, _FEWEST_AT_ONCE))
+
+
+def _trials_before_exam(protocol: Protocol, settings: GameSettings) -> int:
+    if not protocol.learned:
+        return 0
+    practice, size, side = settings.rounds * settings.round_trials, settings.population, settings.side_trials
+    measured = 2 * side * settings.generations if settings.generations > 1 else 0
+    return settings.generations * practice * size + measured + (2 * practice + size**2 * side if size > 1 else 0)

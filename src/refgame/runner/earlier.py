@@ -7,7 +7,7 @@ from typing import Any, Self
 from refgame.core.config import Earlier, RunConfig
 from refgame.core.errors import InputError
 from refgame.core.payloads import Task
-from refgame.core.protocols import ProtocolConfig
+from refgame.core.protocols import GivenConfig, ProtocolConfig
 from refgame.formats.marks import MARK
 from refgame.protocols.definitions import IN_A_FOLDER, as_defined, resolve_protocol
 from refgame.runner.arguments import flag
@@ -90,7 +90,9 @@ class EarlierRun:
             raise InputError(f"{path} has {then.trials} trials; give --trials at most that.")
         correct = {}
         for protocol in config.protocols:
-            origin = None if protocol.name in self.config.arms else protocol.origin
+            origin = (
+                protocol.origin if isinstance(protocol, GivenConfig) and protocol.name not in self.config.arms else None
+            )
             pairs = [origin.pair] if origin else range(then.pairs)
             exam = transcript.trials(origin.arm if origin else protocol.name, "exam")
             if len(exam) <= max(pairs) * then.trials or (

@@ -3,13 +3,13 @@
 import tempfile
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from refgame.api.frames import frame
+from refgame.agents.mock.playing import obstacle
 from refgame.core.calls import CallKey, Charge, Usage
 from refgame.core.config import RunConfig
 from refgame.core.numbering import Floats
@@ -20,9 +20,9 @@ from refgame.core.trials import is_measurement
 from refgame.models.replies import read_reply
 from refgame.models.sizes import likely_usage
 from refgame.models.spending import priced
-from refgame.reporting.estimate import estimate_view
-from refgame.reporting.terminal import show
-from refgame.runner.execute import connections, play
+from refgame.protocols.base import Protocol
+from refgame.protocols.registry import build_protocol
+from refgame.runner.execute import play
 from refgame.runner.limits import over_the_cap
 from refgame.runner.plan import Plan
 from refgame.scoring.judgement import resolution
@@ -30,25 +30,7 @@ from refgame.store.folder import CALLS, RunFolder
 from refgame.store.journal import read_exchanges
 from refgame.store.loaded import unplayed_phases
 
-if TYPE_CHECKING:
-    from pandas import DataFrame
-
 _TRIALS_PLAYED = 24
-
-
-@dataclass(frozen=True)
-class DryRun:
-    estimate: RunEstimate
-
-    def to_dict(self) -> dict[str, Any]:
-        return {"dry_run": True, **self.estimate.model_dump(mode="json")}
-
-    @property
-    def arms(self) -> "DataFrame":
-        return frame([{"arm": name, **dict(arm)} for name, arm in self.estimate.arms.items()]).set_index("arm")
-
-    def show(self) -> None:
-        show(estimate_view(self.estimate))
 
 
 def _small(config: RunConfig) -> RunConfig:
@@ -60,13 +42,13 @@ def _small(config: RunConfig) -> RunConfig:
     return small.with_models(lambda model: model.model_copy(update={"kind": "mock", "context_tokens": None}))
 
 
-def _rehearse(plan: Plan, small: RunConfig) -> list[tuple[CallKey, dict[str, Any]]]:
+def _rehearse(plan: Plan, small: RunConfig, protocols: Sequence[Protocol]) -> list[tuple[CallKey, dict[str, Any]]]:
     """Each call that the mock makes in the small run, with its line of the journal."""
     rehearsal, due = replace(plan, config=small, replay=None), unplayed_phases(small, Counter())
-    with tempfile.TemporaryDirectory() as scratch, connections(rehearsal, due) as opened:
+    with tempfile.TemporaryDirectory() as scratch:
         folder = RunFolder(Path(scratch))
         folder.add_shown_pictures(plan.pictures)
-        play(folder, rehearsal, due, opened, Progress())
+        play(folder, rehearsal, due, {}, Progress(), protocols)
         return list(read_exchanges(folder.path / CALLS))
 
 
@@ -91,7 +73,11 @@ def _totals(config: RunConfig, small: RunConfig, calls: Sequence[tuple[CallKey, 
 
 def estimate(plan: Plan) -> RunEstimate:
     config, small = plan.config, _small(plan.config)
-    calls = _rehearse(plan, small)
+    protocols = [build_protocol(one, plan.task, small.game, plan.plugins) for one in config.protocols]
+    unplayable = {protocol: reason for protocol in protocols if (reason := obstacle(protocol))}
+    for protocol in unplayable:  # a model would write a valid message, so the mock's must not cost repairs
+        protocol.validate = lambda text: text  # type: ignore[method-assign]
+    calls = _rehearse(plan, small, protocols)
     totals = _totals(config, small, calls)
     total = np.sum(list(totals.values()), axis=0)
     total[0] += len({model.identity for model in config.models if model.kind == "endpoint"})  # the first checks
@@ -119,5 +105,6 @@ def estimate(plan: Plan) -> RunEstimate:
         game=config.game,
         margin=config.decision.margin,
         resolution=resolution(config.game.pairs, items, len(config.protocols) - 1),
+        notes=[f"{reason}, so the size of its messages is a guess." for reason in unplayable.values()],
         prompts=sorted(prompts, key=lambda prompt: (config.arms.index(prompt.arm), prompt.role != "sender")),
     )

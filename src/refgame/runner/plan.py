@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
-from refgame.core.codebook import Codebook
 from refgame.core.config import RunConfig
 from refgame.core.errors import InputError
 from refgame.core.models import ModelConfig
@@ -12,17 +11,17 @@ from refgame.core.payloads import Task
 from refgame.core.protocols import ProtocolConfig
 from refgame.core.settings import LARGEST_BOTTLENECK, Decision, GameSettings
 from refgame.datasets.load import TaskSource
-from refgame.datasets.schedule import Schedule
-from refgame.formats.prompts import Prompts, current_templates
+from refgame.formats.prompts import current_templates
+from refgame.games.registry import build_game, game_class
 from refgame.learning.baselines import plan_baselines
 from refgame.learning.training.defaults import symbols_for
 from refgame.models.failures import no_vision
 from refgame.models.profiles import is_at, moved, resolve_model, share_an_address
 from refgame.protocols.definitions import resolve_protocols
-from refgame.protocols.registry import KINDS, build_protocol
+from refgame.protocols.registry import KINDS
 from refgame.protocols.shorthand import default_budget, symbols
-from refgame.protocols.templates import instructions
 from refgame.runner.arguments import chosen, names, names_or_none
+from refgame.runner.arms import protocol_notes
 from refgame.runner.decision import with_decision
 from refgame.runner.earlier import EarlierRun
 from refgame.runner.limits import with_limits
@@ -75,15 +74,13 @@ def plan(
         "members": members,
         "concurrency": options.get("concurrency", Revisable.defaults_for(kind)["concurrency"]),
         "protocols": arms,
-        "templates": current_templates(),
+        "templates": {**current_templates(), **game_class(game.answer).templates},
     }
     config = RunConfig.checked(settings, "compare")
     plugins = [one for name in (*_MODEL_OPTIONS, "protocols") for one in names(options.get(name, ()))]
-    for arm in config.protocols:
-        protocol = build_protocol(arm, loaded.task, game, plugins)
-        instructions(protocol, arm.codebook or Codebook(), Prompts())  # a faulty template fails before any call
-        if arm.json_schema and protocol.write(loaded.task.practice[0]) is None:
-            note(f"The task's fields do not fit the schema of {arm.name} as they are, so the sender must map them.")
+    config = config.model_copy(update={"notes": tuple(protocol_notes(config, loaded.task, plugins))})
+    for text in config.notes:
+        note(text)
     wanted = names_or_none(options["probes"]) if "probes" in options else default_probes(config)
     config = with_probes(config, loaded.task, wanted, reader)
     if "reader_model" in options and not any(probe.reader for probe in config.probes):
@@ -150,11 +147,9 @@ def _game(
     if pressed or models[0].kind != "local":  # the scaffold is for a local sender, and would undo a pressure
         defaults["scaffold"] = "none"
     if "budget" not in wanted:
-        wanted["budget"] = default_budget(task, wanted["answer"])
+        wanted["budget"] = default_budget(task, lossless=game_class(wanted["answer"]).lossless)
     game = GameSettings.checked(defaults | wanted, "compare")
-    if game.scaffold != "none" and task.pictured and game.answer == "pick":
-        raise InputError("The scaffold shows the labels, which a pick among pictures hides; leave it out.")
-    Schedule(task, game).check()
+    build_game(task, game).check()
     return game
 
 

@@ -11,9 +11,9 @@ from refgame.core.payloads import Task
 from refgame.core.settings import GameSettings
 from refgame.core.trials import Draw
 from refgame.datasets.load import FILE_HELDOUT_SHARE, TaskSource, is_folder, load_task
-from refgame.datasets.schedule import Schedule
+from refgame.games.registry import GAMES, build_game, game_class
 from refgame.protocols.shorthand import default_budget
-from refgame.runner.arguments import chosen, names
+from refgame.runner.arguments import chosen, flag, names
 from refgame.runner.options import Given
 from refgame.runner.options.comparing import OF_TRIALS
 
@@ -36,7 +36,11 @@ class Loaded:
     def settings(self, options: Given) -> dict[str, Any]:
         """The settings of a game that decide its trials."""
         task, wanted = self.task, chosen(options, OF_TRIALS)
-        wanted.setdefault("answer", task.default_answer)
+        own = game_class(wanted.setdefault("answer", task.default_answer)).options
+        for name, game in GAMES.items():
+            for option in (one for one in game.options if one in options and one not in own):
+                if options[option] != GameSettings.model_fields[option].default:
+                    raise InputError(f"{flag(option)} is for a {name}; add --answer {name}, or leave it out.")
         if fixed := task.fixed_candidates:
             if wanted.get("distractors") == "near" or wanted.get("candidates", fixed) != fixed:
                 raise InputError(f"{task.name} has its own distractors; leave out --candidates and --distractors.")
@@ -71,7 +75,10 @@ def preview(source: TaskSource, options: Given) -> tuple[Task, GameSettings, Dra
     loaded = load(source, options, notes.append)
     settings = loaded.settings(options)
     game = GameSettings.checked(
-        _ONE_TRIAL | settings | {"budget": default_budget(loaded.task, settings["answer"])}, "task"
+        _ONE_TRIAL
+        | settings
+        | {"budget": default_budget(loaded.task, lossless=game_class(settings["answer"]).lossless)},
+        "task",
     )
-    (schedule := Schedule(loaded.task, game)).check()
-    return loaded.task, game, schedule.practice(0, 1, 0), notes
+    (played := build_game(loaded.task, game)).check()
+    return loaded.task, game, played.schedule.practice(0, 1, 0), notes

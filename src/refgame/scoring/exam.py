@@ -8,9 +8,7 @@ import numpy as np
 
 from refgame.core.calls import known_sum
 from refgame.core.numbering import Floats, Ints, numbered
-from refgame.core.payloads import Task
-from refgame.core.results.summary import MessageSize, Sample, SingleField
-from refgame.core.settings import GameSettings
+from refgame.core.results.summary import MessageSize, Sample
 from refgame.core.trials import OUTCOMES, Outcome, Trial
 
 _SAMPLES = 3
@@ -21,27 +19,6 @@ def score_matrix(exam: Sequence[Trial]) -> tuple[Floats, Ints]:
     pairs = exam[-1].pair + 1
     correct = np.array([trial.outcome == "correct" for trial in exam], dtype=np.float64).reshape(pairs, -1)
     return correct, numbered(trial.cue or tuple(trial.target.items()) for trial in exam[: correct.shape[1]])
-
-
-def chance(task: Task, game: GameSettings) -> float:
-    """The best that a receiver can expect with no message, even if it knows which items the exam draws from."""
-    if game.answer == "rebuild":
-        return max(Counter(tuple(item.items()) for item in task.exam_items).values()) / len(task.exam_items)
-    if task.fixed_candidates:
-        return fmean(1 / (len(cue.distractors) + 1) for cue in task.exam_cues)
-    return 1 / game.candidates
-
-
-def best_single_field(exam: Sequence[Trial], names: Sequence[str]) -> SingleField:
-    def accuracy(name: str) -> float:
-        return fmean(1 / sum(c.get(name) == trial.target.get(name) for c in trial.candidates) for trial in exam)
-
-    return max((SingleField(field=name, accuracy=accuracy(name)) for name in names), key=lambda best: best.accuracy)
-
-
-def field_accuracy(exam: Sequence[Trial], names: Sequence[str]) -> dict[str, float]:
-    misses = Counter(name for trial in exam for name in trial.wrong_fields)
-    return {name: 1 - misses[name] / len(exam) for name in names}
 
 
 def message_size(trials: Sequence[Trial]) -> MessageSize:

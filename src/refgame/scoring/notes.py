@@ -6,19 +6,21 @@ from collections.abc import Iterator, Mapping, Sequence
 from refgame.core.calls import CallSummary
 from refgame.core.results.summary import ArmSummary
 from refgame.core.trials import is_measurement
+from refgame.games.registry import game_class
 from refgame.scoring.usage import is_counted
 from refgame.store.loaded import Transcript
 
 
 def notes(transcript: Transcript, arms: Mapping[str, ArmSummary], calls: Sequence[CallSummary]) -> Iterator[str]:
     config, task, game = transcript.config, transcript.task, transcript.config.game
+    yield from config.notes
     if config.replayed:
         yield "This run replays recorded replies, so it says nothing of how the model answers today."
     if not task.heldout:
         yield f"{task.name} is too small to split, so the exam is on practised items and shows no generalisation."
     elif "tabular" in arms and not task.fixed_candidates:
         yield "tabular has no row for a held-out item, so its exam score is chance at best, by construction."
-    if (task.input or task.pictured) and game.answer == "rebuild":
+    if (task.input or task.pictured) and game_class(game.answer).lossless:
         yield "The sender works out the fields itself, so its misreadings count against every arm."
     if game.pairs == 1:
         yield "One pair played, so each interval covers that pair only."

@@ -10,11 +10,11 @@ from statistics import fmean
 from refgame.core.codebook import Clip, Codebook, CodebookVersion, Layout
 from refgame.core.errors import UnreadableError
 from refgame.core.payloads import Item
-from refgame.core.protocols import Origin, ProtocolConfig
+from refgame.core.protocols import GivenConfig, Origin
 from refgame.core.results.frozen import Failure, FrozenSummary, RoundTrip
 from refgame.core.trials import Trial
 from refgame.formats.rendering import render_item
-from refgame.protocols.decoding import Decoder
+from refgame.protocols.layout import LayoutCodec
 from refgame.scoring.dictionary import Said
 from refgame.store.loaded import Transcript
 
@@ -102,10 +102,11 @@ def _order(
 
 
 def _agreement(codebook: Codebook, said: Sequence[Said]) -> float:
-    return fmean([codebook.assemble(item) == message for item, message in said] or [0])
+    codec = LayoutCodec(codebook)
+    return fmean([codec.encode(item) == message for item, message in said] or [0])
 
 
-def round_trip(transcript: Transcript, frozen: ProtocolConfig) -> FrozenSummary:
+def round_trip(transcript: Transcript, frozen: GivenConfig) -> FrozenSummary:
     assert frozen.origin and frozen.codebook  # noqa: PT018
     task, config = transcript.task, transcript.config
     exam = [trial for trial in transcript.trials(frozen.origin.arm, "exam") if trial.pair == frozen.origin.pair]
@@ -127,11 +128,11 @@ def round_trip(transcript: Transcript, frozen: ProtocolConfig) -> FrozenSummary:
 
 
 def _failures(codebook: Codebook, items: Sequence[Item], budget: int) -> Iterator[Failure]:
-    decoder, table = Decoder(codebook), codebook.table()
+    codec = LayoutCodec(codebook)
     for item in items:
-        message = codebook.assemble(item, table) or ""
+        message = codec.encode(item)
         try:
-            back = decoder.decode(message)
+            back = codec.decode(message)
         except UnreadableError as error:
             yield Failure(item=item, message=message, reason=str(error))
             continue

@@ -16,6 +16,7 @@ from refgame.core.results.summary import (
     TaskSummary,
 )
 from refgame.core.trials import Trial, is_measurement
+from refgame.games.registry import build_game
 from refgame.scoring import exam as figures
 from refgame.scoring.cost import LEARNING_PHASES, arm_cost, with_break_even
 from refgame.scoring.intervals import accuracy
@@ -55,12 +56,12 @@ def summarise(transcript: Transcript) -> Summary:
 
 
 def _arm(transcript: Transcript, name: str) -> ArmSummary:
-    config, task, game = transcript.config, transcript.task, transcript.config.game
+    config, task, game = transcript.config, transcript.task, build_game(transcript.task, transcript.config.game)
     exam, practice, practised = (transcript.trials(name, phase) for phase in ("exam", "practice", "practised"))
     calls = [call for call in transcript.calls[name] if not is_measurement(call.key.phase)]
     versions = [version for version in transcript.codebooks if version.arm == name]
     correct, items = figures.score_matrix(exam)
-    chance, message, picking = figures.chance(task, game), figures.message_size(exam), game.answer == "pick"
+    chance, message = game.chance, figures.message_size(exam)
     probed = [probe for probe in config.probes if probe.arm == name]
     own_reader = name if practised else config.receiver.label
     probes = {
@@ -72,8 +73,7 @@ def _arm(transcript: Transcript, name: str) -> ArmSummary:
     return ArmSummary(
         accuracy=accuracy(correct, items),
         chance=chance,
-        best_single_field=figures.best_single_field(exam[: game.trials], task.field_names) if picking else None,
-        field_accuracy=None if picking else figures.field_accuracy(exam, task.field_names),
+        **game.figures(exam),
         trials=len(exam),
         items=int(items.max()) + 1,
         outcomes=figures.outcome_counts(exam),

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from refgame.core.config import RunConfig
 from refgame.core.results.summary import ArmSummary, Judgement, Needed, Verdict
 from refgame.formats.figures import amount, percent, points
+from refgame.games.registry import game_class
 from refgame.scoring.exam import score_matrix
 from refgame.scoring.judgement import judge_arm
 from refgame.store.loaded import Transcript
@@ -64,8 +65,8 @@ class _Wording:
             yield f"The bounds allow for this being look {self._config.look} at a growing run."
         if self._config.game.pairs == 1:
             yield "One pair played, so all this holds for that pair only."
-        if self._config.game.answer == "pick":
-            yield "The exam was a pick; only --answer rebuild shows whether every field survives."
+        if caveat := game_class(self._config.game.answer).caveat:
+            yield caveat
 
     def _opening(self) -> str:
         chosen, reference, decision = self._chosen, self._reference, self._config.decision

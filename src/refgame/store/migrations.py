@@ -4,6 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from refgame.core.protocols import CONFIGS, ProtocolConfig
 from refgame.formats.prompts import read_phrases
 
 
@@ -12,7 +13,16 @@ def _from_1(config: dict[str, Any]) -> dict[str, Any]:
     if config.get("command") == "train" or not isinstance(config.get("templates"), dict):
         return config
     templates = read_phrases(Path(__file__).with_name("phrases_1.toml")) | config["templates"]
-    return config | {"templates": templates, "answer_schema": False}
+    asking = [name for name, text in templates.items() if "picking" in text]
+    templates |= {name: "{% set picking = not lossless %}\n" + templates[name] for name in asking}
+    protocols = list(map(_protocol_from_1, config.get("protocols", ())))
+    return config | {"templates": templates, "answer_schema": False, "protocols": protocols}
+
+
+def _protocol_from_1(protocol: dict[str, Any]) -> dict[str, Any]:
+    """Every kind had the settings of all kinds."""
+    own = CONFIGS.get(protocol.get("kind", ""), ProtocolConfig).model_fields
+    return {name: value for name, value in (protocol | {"text": protocol.get("template")}).items() if name in own}
 
 
 _STEPS: dict[int, Callable[[dict[str, Any]], dict[str, Any]]] = {1: _from_1}

@@ -8,7 +8,7 @@ from refgame.store.folder import CALLS, CODEBOOKS, NOTEBOOKS, TRIALS, RunFolder
 from refgame.store.journal import Journal
 from refgame.store.log import AppendLog
 
-_SELDOM_SET = {"cue", "pictures", "agents"}
+_SELDOM_SET = {"asked", "cue", "pictures", "agents"}
 
 
 class TranscriptWriter:
@@ -41,7 +41,9 @@ class TranscriptWriter:
     def add_trial(self, trial: Trial) -> None:
         if not self.has_trial(trial.key):
             self._trials.append(
-                TRIAL.dump_json(trial, exclude=None if trial.cue or trial.agents else _SELDOM_SET).decode()
+                TRIAL.dump_json(
+                    trial, exclude=None if trial.cue or trial.agents or trial.asked else _SELDOM_SET
+                ).decode()
             )
 
     def add_codebook(self, book: CodebookVersion) -> None:

@@ -49,10 +49,8 @@ class ScriptedEndpoint:
     model = "scripted-mock"
 
     def __init__(self, router: "respx.Router", folder: Path) -> None:
-        from refgame.models.mock import MockServer
-
         self.calls: list[Call] = []
-        self._folder, self._mock, self._runs = folder, MockServer(), 0
+        self._folder, self._runs = folder, 0
         self._next: dict[Role | None, deque[Reply]] = defaultdict(deque)
         self._always: dict[Role | None, Reply] = {}
         router.post(f"{self.url}/chat/completions").mock(side_effect=self._respond)
@@ -83,16 +81,17 @@ class ScriptedEndpoint:
     def _respond(self, request: "httpx.Request") -> "httpx.Response":
         import httpx
 
+        from refgame.models import mock
         from refgame.models.sizes import turn_text
 
-        body = json.loads(request.content)
-        self.calls.append(call := Call(_role(body), body, turn_text(body["messages"][-1])[0], self._mock.reply(body)))
+        body, pending = json.loads(request.content), mock.PENDING.get()
+        self.calls.append(call := Call(pending.role, body, turn_text(body["messages"][-1])[0], pending.reply(0)))
         script = self._next[call.role]
         reply = script.popleft() if script else self._always.get(call.role)
         reply = reply(call) if callable(reply) else reply
         if isinstance(reply, Fault) and reply not in (Fault.REFUSAL, Fault.TRUNCATION):
             return _failure(reply)
-        completion = self._mock.completion(body, reply if isinstance(reply, str) else call.mock_reply)
+        completion = mock.completion(body, reply if isinstance(reply, str) else call.mock_reply)
         choice = completion["choices"][0]
         if reply is Fault.REFUSAL:
             choice["message"] |= {"content": None, "refusal": "I cannot help with that."}
@@ -105,15 +104,6 @@ def _checked(role: Role) -> Role:
     if role not in get_args(Role):
         raise ValueError(f"There is no role {role!r}; choose from {', '.join(get_args(Role))}.")
     return role
-
-
-def _role(body: dict[str, Any]) -> Role | None:
-    from refgame.models.mock.server import OPENING, our_opening
-
-    opening = our_opening(body["messages"])
-    if opening.startswith("You are the receiver"):
-        return "outsider" if "You were not told how" in opening else "receiver"
-    return "sender" if opening.startswith("You are the sender") else "author" if OPENING.match(opening) else None
 
 
 def _failure(fault: Fault) -> "httpx.Response":

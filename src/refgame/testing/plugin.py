@@ -29,7 +29,9 @@ def refgame_replay(tmp_path: Path) -> Callable[..., "refgame.Comparison"]:
     def replay(recorded: Any, task: Any = None, **options: Any) -> "refgame.Comparison":
         __tracebackhide__ = True
         try:
-            return refgame.compare(task, replay=recorded, out=tmp_path / f"replay-{next(numbers)}", **options)
+            return refgame.compare(
+                task, replay=recorded, dry_run=False, out=tmp_path / f"replay-{next(numbers)}", **options
+            )
         except refgame.ReplayError as error:
             problem = str(error)
         pytest.fail(problem, pytrace=False)

@@ -7,6 +7,7 @@ from refgame.auditing.checks.private_code import is_prose
 from refgame.auditing.findings import Kind
 from refgame.core.codebook import Code, Codebook
 from refgame.core.messages import Message
+from refgame.protocols.codebook_text import meaning_of
 from refgame.scoring.dictionary import take_codes, words
 
 
@@ -73,16 +74,15 @@ class DeclaredCheck(Check):
                 self._findings.add("undeclared_code", message, f"The codebook does not declare {piece}.")
             for used in (meaning for code in codes or () for meaning in key.by_code.get(code, ())):
                 if due := next((code for code in expected if code.code in missing and code.field == used.field), None):
-                    detail = (
-                        f"{used.code} is declared as {used.described}, and was sent for {due.described} ({due.code})."
-                    )
+                    sent_for = f"{meaning_of(due)} ({due.code})"
+                    detail = f"{used.code} is declared as {meaning_of(used)}, and was sent for {sent_for}."
                     self._findings.add("contradicts_codebook", message, detail)
                     missing.remove(due.code)
 
     def _first_use(self, codebook: Codebook, message: Message) -> _Key:
         self._keys[id(codebook)] = key = _Key(codebook)
         for group in codebook.collisions():
-            meanings = " and ".join(code.described for code in group)
+            meanings = " and ".join(map(meaning_of, group))
             self._findings.add(
                 "ambiguous_code", message, f"{group[0].code} is declared for {meanings}.", evidence="the codebook"
             )

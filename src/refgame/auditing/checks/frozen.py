@@ -8,9 +8,10 @@ from refgame.auditing.checks.private_code import is_prose
 from refgame.auditing.findings import Kind
 from refgame.core.errors import UnreadableError
 from refgame.core.messages import Message
+from refgame.core.protocols import GivenConfig
 from refgame.core.results.audit import Translation
-from refgame.protocols.decoding import Decoder
-from refgame.protocols.given import GivenForm
+from refgame.protocols.given import check_form
+from refgame.protocols.layout import LayoutCodec
 
 
 class FormCheck(Check):
@@ -20,17 +21,17 @@ class FormCheck(Check):
 
     @classmethod
     def applies(cls, context: Context) -> bool:
-        return context.protocol is not None
+        return isinstance(context.protocol, GivenConfig)
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        assert context.protocol
-        self._form = GivenForm(context.protocol)
+        assert isinstance(context.protocol, GivenConfig)
+        self._form = context.protocol.budget, context.protocol.pattern
 
     def see(self, message: Message) -> None:
         try:
             if message.by_agent and (text := message.text.strip()):
-                self._form.check(text)
+                check_form(text, *self._form)
         except UnreadableError as error:
             self._findings.add("breaks_protocol", message, str(error), same_as=str(error).partition(",")[2])
 
@@ -48,9 +49,7 @@ class FrozenCheck(Check):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         assert context.codebook
-        self._codebook = codebook = context.codebook
-        self._table = codebook.table()
-        self._decoder = Decoder(codebook)
+        self._codec = LayoutCodec(context.codebook)
         self._translated = context.translated
 
     def see(self, message: Message) -> None:
@@ -58,7 +57,7 @@ class FrozenCheck(Check):
             return
         item = None
         try:
-            item = self._decoder.decode(text)
+            item = self._codec.decode(text)
         except UnreadableError as error:
             reason = "it is prose" if is_prose(text) else str(error)
             self._findings.add("undecodable", message, f"The protocol cannot decode a message: {reason}.")
@@ -66,7 +65,7 @@ class FrozenCheck(Check):
         if item is not None and message.target:
             # Through the code and back, so that a value which the protocol shortens is not held against the sender.
             try:
-                meant = self._decoder.decode(self._codebook.assemble(message.target, self._table) or "")
+                meant = self._codec.decode(self._codec.encode(message.target))
             except UnreadableError:
                 meant = message.target
             for name in (name for name in message.target if item.get(name) != meant.get(name)):

@@ -39,4 +39,5 @@ class RunEstimate(Record):
     game: GameSettings
     margin: float
     resolution: Resolution
+    notes: list[str]
     prompts: list[Prompt]

@@ -2,7 +2,7 @@
 
 from refgame.core.base import Record
 from refgame.core.payloads import Item
-from refgame.core.protocols import ProtocolConfig
+from refgame.core.protocols import GivenConfig
 
 
 class Failure(Record):
@@ -20,7 +20,7 @@ class RoundTrip(Record):
 
 
 class FrozenSummary(Record):
-    protocol: ProtocolConfig
+    protocol: GivenConfig
     task: str
     sender: str
     mock: bool

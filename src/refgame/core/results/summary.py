@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from refgame.core.base import Record
 from refgame.core.codebook import Codebook, Notebook
-from refgame.core.payloads import Item, Task
+from refgame.core.payloads import Payload, Task
 from refgame.core.settings import Decision, GameSettings
 from refgame.core.trials import Outcome
 
@@ -125,9 +125,9 @@ class BaselineTraining(Record):
 
 
 class Sample(Record):
-    target: Item
+    target: Payload
     message: str
-    answer: Item | None
+    answer: Payload
     outcome: Outcome
 
 
@@ -248,9 +248,9 @@ class Verdict(Record):
 class ArmSummary(Record):
     accuracy: Estimate
     chance: float
-    best_single_field: SingleField | None
+    best_single_field: SingleField | None = None
     """For `pick` alone."""
-    field_accuracy: dict[str, float] | None
+    field_accuracy: dict[str, float] | None = None
     """For `rebuild` alone."""
     trials: int
     """Exam trials of all pairs together."""

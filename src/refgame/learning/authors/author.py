@@ -3,19 +3,21 @@
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Sequence
+from random import Random
 from typing import Any, TypeVar
 
 from refgame.agents.asking import ask
-from refgame.agents.llm import Stage
-from refgame.agents.markup import json_objects
-from refgame.core.calls import CallKey, Request, Turn
-from refgame.core.codebook import Codebook
+from refgame.agents.llm import Models
+from refgame.agents.mock import inventing
+from refgame.core.calls import CallKey, MockTurn, Request, Turn
+from refgame.core.codebook import Codebook, Example
 from refgame.core.errors import UnreadableError
 from refgame.core.seeds import derived_seed
-from refgame.core.trials import Draw, Trial
+from refgame.core.trials import Trial
+from refgame.formats.embedded_json import json_objects
 from refgame.formats.prompts import FormError
+from refgame.games.base import Game
 from refgame.protocols.base import Protocol
-from refgame.protocols.templates import instructions
 
 T = TypeVar("T")
 
@@ -27,12 +29,9 @@ _NOTE_TOKENS = 64
 class Author(ABC):
     """Writes one pair's codebooks. Both methods raise `UnreadableError` where the sender's reply cannot be used."""
 
-    def __init__(self, stage: Stage, protocol: Protocol, pair: int, samples: Sequence[Draw], lesson: str = "") -> None:
-        self.samples = samples
-        self.lesson = lesson
-        self.stage = stage
-        self.protocol = protocol
-        self.pair = pair
+    def __init__(self, models: Models, protocol: Protocol, pair: int, lesson: Sequence[Example]) -> None:
+        self.models, self.protocol, self.pair, self.lesson = models, protocol, pair, lesson
+        self.game, self.task, self.render = models.game, models.game.task, models.game.prompts.render
         self._calls: Counter[int] = Counter()
 
     @abstractmethod
@@ -45,21 +44,19 @@ class Author(ABC):
         return True
 
     async def receiver_note(self, version: int, codebook: Codebook, trials: Sequence[Trial]) -> str:
-        prompt = self.stage.prompts.render(
-            "receiver_note",
-            instructions=instructions(self.protocol, codebook, self.stage.prompts),
-            results=self.results(trials),
-        )
-        request = Request([Turn(role="user", content=prompt)], _NOTE_TOKENS)
-        reply = await self.stage.caller("receiver", 0).call(self._key(version, 0, "receiver"), request)
+        instructions = self.protocol.with_codebook(codebook).instructions(self.game.prompts)
+        prompt = self.render("receiver_note", instructions=instructions, results=self.results(trials))
+        mock = MockTurn("author", lambda *_: inventing.note(sum(trial.outcome == "wrong" for trial in trials)))
+        request = Request([Turn(role="user", content=prompt)], _NOTE_TOKENS, mock)
+        reply = await self.models.caller("receiver", 0).call(self._key(version, 0, "receiver"), request)
         return "" if reply.status == "refused" else " ".join(reply.text.split())
 
     def results(self, trials: Sequence[Trial]) -> str:
         hits = [trial for trial in trials if trial.outcome == "correct"]
         misses = [trial for trial in trials if trial.outcome != "correct"]
         shown = misses[:_MISSES_SHOWN] + hits[:_HITS_SHOWN]
-        return self.stage.prompts.render(
-            "results", correct=len(hits), trials=len(trials), shown=shown, pictured=self.stage.unlabelled
+        return self.render(
+            "results", correct=len(hits), trials=len(trials), shown=shown, pictured=self.game.hides_fields
         )
 
     async def ask_sender(
@@ -68,28 +65,28 @@ class Author(ABC):
         turns: list[Turn],
         tokens: int,
         schema: dict[str, Any],
-        read: Callable[[Any], T],
+        read: Callable[[dict[str, Any]], T],
+        mock: Callable[[Random], str],
         *,
         sampled: bool = True,
     ) -> T:
-        """Sampling is what makes pairs differ. `read` gets the reply's JSON."""
+        """Sampling is what makes pairs differ. `read` gets the reply's JSON, and `mock` gives the mock's reply."""
         step = self._calls[version]
         self._calls[version] += 1
-        seed = derived_seed(self.stage.game.seed, "codebook", self.pair, version, step)
-        request = Request(turns, tokens, schema, seed if sampled else None)
-        asked = await ask(
-            self.stage.caller("sender", 0),
-            self._key(version, step, "sender"),
-            request,
-            self.stage.markup,
-            lambda text: read(_object(text, schema)),
-        )
+        seed = derived_seed(self.game.settings.seed, "codebook", self.pair, version, step) if sampled else None
+        request = Request(turns, tokens, MockTurn("author", lambda rng, _: mock(rng)), schema, seed)
+        caller, key = self.models.caller("sender", 0), self._key(version, step, "sender")
+        asked = await ask(caller, key, request, self.models.markup, lambda text: read(_object(text, schema)))
         if asked.value is None:
             raise UnreadableError(asked.problem)
         return asked.value
 
     def _key(self, version: int, step: int, role: str) -> CallKey:
         return CallKey(self.protocol.config.name, self.pair, "codebook", version, step, role)
+
+
+def lesson_text(game: Game, lesson: Sequence[Example]) -> str:
+    return game.prompts.render("lesson", lesson=lesson, pictured=game.hides_fields) if lesson else ""
 
 
 def _object(text: str, schema: dict[str, Any]) -> dict[str, Any]:

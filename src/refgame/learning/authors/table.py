@@ -6,8 +6,8 @@ from functools import cached_property, partial
 from os.path import commonprefix
 from typing import Any
 
-from refgame.agents.llm import conversation
-from refgame.core.calls import Turn
+from refgame.agents.mock import inventing
+from refgame.core.calls import Turn, conversation
 from refgame.core.codebook import FIELD_NAMES, Clip, Code, Codebook, Layout
 from refgame.core.payloads import FieldSpec
 from refgame.core.trials import Trial
@@ -15,6 +15,7 @@ from refgame.formats.exact_json import minified
 from refgame.formats.prompts import FormError
 from refgame.formats.strict import strict_object
 from refgame.learning.authors.author import Author
+from refgame.protocols.codebook_text import clip_rule
 from refgame.protocols.shorthand import plain_length
 
 _LONGEST_CODE = 3
@@ -31,11 +32,11 @@ class TableAuthor(Author):
 
     @cached_property
     def _open(self) -> list[FieldSpec]:
-        return [field for field in self.stage.task.fields if not field.values]
+        return [field for field in self.task.fields if not field.values]
 
     def _longest(self, code: int, clips: Sequence[Clip]) -> int:
         """The longest practice message, with codes of this length."""
-        by_field, task = {clip.field: clip for clip in clips}, self.stage.task
+        by_field, task = {clip.field: clip for clip in clips}, self.task
         clipped = (
             {n: by_field[n].applied(v) if n in by_field else v for n, v in item.items()}
             for item in task.practice[:_MOST_MEASURED]
@@ -45,10 +46,10 @@ class TableAuthor(Author):
     def _code_length(self, clips: Sequence[Clip]) -> int:
         """0 where even codes of one character fit only without separators."""
         lengths = range(_LONGEST_CODE, 0, -1)
-        return next((length for length in lengths if self._longest(length, clips) <= self.stage.game.budget), 0)
+        return next((length for length in lengths if self._longest(length, clips) <= self.game.settings.budget), 0)
 
     async def propose(self, version: int) -> Codebook:
-        fields = self.stage.task.fields
+        fields = self.task.fields
         clips = tuple([await self._ask_clip(version, field) for field in self._open if not field.rare])
         self._length = self._code_length(clips)
         rare = [field.name for field in fields if field.rare]
@@ -62,23 +63,28 @@ class TableAuthor(Author):
 
     async def _ask_clip(self, version: int, field: FieldSpec) -> Clip:
         """The pair chooses among the ways that fit. Only a pick can bear one that loses part of the value."""
-        values = [item[field.name] for item in self.stage.task.practice if field.name in item]
+        values = [item[field.name] for item in self.task.practice if field.name in item]
         prefix = commonprefix(values) if len(set(values)) > 1 else ""
         ways = [Clip(field=field.name, how="whole")]
         if len(prefix) >= _SHORTEST_PREFIX and prefix not in values:
             ways.append(Clip(field=field.name, how="unprefixed", prefix=prefix))
-        if self.stage.picking:
+        if not self.game.lossless:
             least = [Clip(field=other.name, how="start") for other in self._open if not other.rare]
-            room = max(1 + (self.stage.game.budget - self._longest(2, least)) // len(least), 1)
+            room = max(1 + (self.game.settings.budget - self._longest(2, least)) // len(least), 1)
             ways = [way for way in ways if max(map(len, map(way.applied, values)), default=0) <= room]
             ways = ways or [Clip(field=field.name, how=how, size=room) for how in ("start", "end")]
         if len(ways) == 1:
             return ways[0]
-        manners = [way.manner(self.stage.prompts) for way in ways]
-        question = self.stage.prompts.render("table_clip", field=field.name, samples=values[:3], manners=manners)
+        manners = [clip_rule(way, self.game.prompts) for way in ways]
+        question = self.render("table_clip", field=field.name, samples=values[:3], manners=manners)
         schema = strict_object({"choice": {"type": "integer", "enum": list(range(1, len(ways) + 1))}})
         return await self.ask_sender(
-            version, [Turn(role="user", content=question)], 30, schema, partial(_read_clip, ways)
+            version,
+            [Turn(role="user", content=question)],
+            30,
+            schema,
+            partial(_read_clip, ways),
+            lambda rng: '{"choice":1}',
         )
 
     def has_cause_to_revise(self, codebook: Codebook, trials: Sequence[Trial]) -> bool:
@@ -111,7 +117,7 @@ class TableAuthor(Author):
     ) -> Codebook:
         length = max(self._length, 1)
         current = codebook.table().get(field, {})
-        render = self.stage.prompts.render
+        render = self.render
         request = partial(render, "table_request", length=length, failure=failure and render(failure))
         sample_codes = render("scaffold.sample_codes", length=length).split()
         form = dict(zip(render("scaffold.sample_values").split(), sample_codes, strict=True))
@@ -124,16 +130,17 @@ class TableAuthor(Author):
             failed=", ".join(f"{current[value]}={value}" for value in values if value in current),
             taken=list(dict.fromkeys(current.values())),
         )
-        turns = [*conversation(self.stage.prompts.render("table"), [shown]), Turn(role="user", content=question)]
+        turns = [*conversation(self.render("table"), [shown]), Turn(role="user", content=question)]
         # Left free, a small model mixes initials with longer codes and pads with punctuation, and then misreads both.
         forms = {value: f"^[A-Za-z0-9]{{{min(len(value), length, 2)},{length}}}$" for value in values}
         schema = strict_object({value: {"type": "string", "pattern": form} for value, form in forms.items()})
         tokens = 30 + sum(20 + len(value.encode()) for value in values)
-        codes = await self.ask_sender(version, turns, tokens, schema, partial(_read_codes, values))
+        mock = partial(inventing.table_codes, values, length, list(current.values()))
+        codes = await self.ask_sender(version, turns, tokens, schema, partial(_read_codes, values), mock)
         return codebook.with_codes(Code(field=field, meaning=value, code=codes[value]) for value in values)
 
     async def _ask_layout(self, version: int) -> Layout:
-        task = self.stage.task
+        task = self.task
         names = [field.name for field in task.fields if not field.rare]
         uncoded = "".join(item.get(field.name, "") for field in self._open for item in task.practice)
         separators = [mark for mark in _SEPARATORS if mark not in uncoded] or _SEPARATORS
@@ -142,14 +149,13 @@ class TableAuthor(Author):
         if not names or (len(names) == 1 and len(task.fields) == 1):
             return Layout(order=tuple(names), separator=separators[0])
         suggestion = minified({"order": names, "separator": separators[0]})
-        question = self.stage.prompts.render(
-            "table_layout", fields=names, separators=minified(separators), suggestion=suggestion
-        )
+        question = self.render("table_layout", fields=names, separators=minified(separators), suggestion=suggestion)
         order = {"type": "array", "items": {"enum": names}, "minItems": len(names), "maxItems": len(names)}
         schema = strict_object({"order": order, "separator": {"enum": separators}})
         tokens = 40 + sum(8 + len(name.encode()) for name in names)
         turns = [Turn(role="user", content=question)]
-        return await self.ask_sender(version, turns, tokens, schema, partial(_read_layout, names), sampled=False)
+        read = partial(_read_layout, names)
+        return await self.ask_sender(version, turns, tokens, schema, read, lambda rng: suggestion, sampled=False)
 
 
 def _read_codes(values: Sequence[str], written: dict[str, Any]) -> dict[str, str]:

@@ -8,8 +8,8 @@ from refgame.core.settings import Decision, GameSettings, Limits
 from refgame.datasets.load import TaskSource
 from refgame.models.functions import Agent
 from refgame.models.profiles import ModelSource
+from refgame.protocols.custom import CustomProtocol
 from refgame.protocols.definitions import ProtocolSource
-from refgame.protocols.plugged import CustomProtocol
 from refgame.runner.options import File, Names, Options, Reading, Run, nullable
 
 OF_TRIALS = ("answer", "candidates", "distractors", "seed")

@@ -1,23 +1,12 @@
 """What each probe changes. To add one, write its function and list it in `PROBES`."""
 
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 NOISE = 0.15
 """The share of a message's characters that are dropped, or swapped with a neighbour. At least one is."""
 KEPT_BY_A_CUT = 0.75
-
-Messages = Sequence[str | None]
-"""A pair's exam messages, with None where nothing valid was sent."""
-
-
-def _same(messages: Messages, trial: int, rng: random.Random) -> str | None:
-    return messages[trial]
-
-
-def _muted(messages: Messages, trial: int, rng: random.Random) -> str:
-    return ""
 
 
 def neighbour(number: int) -> int:
@@ -25,12 +14,8 @@ def neighbour(number: int) -> int:
     return number - 1 if number else 1
 
 
-def _shuffled(messages: Messages, trial: int, rng: random.Random) -> str:
-    return messages[neighbour(trial)] or ""
-
-
-def _noisy(damage: Callable[[str, random.Random], str]) -> Callable[[Messages, int, random.Random], str | None]:
-    return lambda messages, trial, rng: (message := messages[trial]) and damage(message, rng)
+def _noisy(damage: Callable[[str, random.Random], str]) -> Callable[[str | None, random.Random], str | None]:
+    return lambda message, rng: message and damage(message, rng)
 
 
 def _places(count: int, rng: random.Random) -> list[int]:
@@ -55,7 +40,10 @@ def _cut(message: str, rng: random.Random) -> str:
 
 class Probe(NamedTuple):
     reader: Literal["fresh", "own", "stranger"]
-    message: Callable[[Messages, int, random.Random], str | None] = _same
+    change: Callable[[str | None, random.Random], str | None] = lambda message, rng: message
+    """Makes what the reader gets of an exam's message, which is None where nothing valid was sent."""
+    source: Callable[[int], int] = lambda trial: trial
+    """The exam trial whose message is taken."""
     briefed: bool = False
     """Whether a fresh reader gets the protocol's instructions."""
     examples: int = 0
@@ -68,8 +56,8 @@ PROBES = {
     "outsider": Probe("fresh"),
     "codebook": Probe("fresh", briefed=True),
     **{f"examples-{count}": Probe("fresh", examples=count) for count in (1, 2, 4, 8)},
-    "muted": Probe("own", _muted),
-    "shuffled": Probe("own", _shuffled),
+    "muted": Probe("own", lambda message, rng: ""),
+    "shuffled": Probe("own", lambda message, rng: message or "", neighbour),
     "noise-drop": Probe("own", _noisy(_drop)),
     "noise-swap": Probe("own", _noisy(_swap)),
     "noise-cut": Probe("own", _noisy(_cut)),

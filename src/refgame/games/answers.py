@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 
-from refgame.agents.markup import json_objects
-from refgame.core.payloads import NUMBER, FieldSpec, Item, Task, wrong_fields
+from refgame.core.payloads import NUMBER, FieldSpec, Item, Task
+from refgame.formats.embedded_json import json_objects, wrapped_text
+from refgame.formats.matching import same_value, wrong_fields
 from refgame.formats.nesting import flat_item
 from refgame.formats.prompts import FormError
 from refgame.formats.rendering import QUOTED, folded, parse_item, render_item, render_name, unquote
@@ -119,7 +120,7 @@ class AnswerReader:
                 name
                 for name, value in other.items()
                 if self._fits(name, value)
-                and not self._fields[name].same(answer.get(name), value)
+                and not same_value(self._fields[name], answer.get(name), value)
                 and (self._fields[name].values or (other in whole and not _remarks_on(other, answer)))
             ]
             if rivals and all(self._fits(*pair) for pair in other.items()):
@@ -163,20 +164,12 @@ def read_number(text: str, candidates: Sequence[Item]) -> Item:
     return candidates[number - 1]
 
 
-def wrapped_text(text: str, member: str) -> str | None:
-    """The text of the one `{"member": "..."}` in a reply."""
-    found = {value[member] for value, _ in json_objects(text) if list(value) == [member] and type(value[member]) is str}
-    if len(found) > 1:
-        raise FormError("two_answers")
-    return found.pop() if found else None
-
-
 def _inside_wrapper(text: str) -> str:
     return (wrapped_text(text, "item") or text).strip()
 
 
 def _is_listed(field: FieldSpec, value: str) -> bool:
-    return value in field.values or any(field.same(listed, value) for listed in field.values)
+    return value in field.values or any(same_value(field, listed, value) for listed in field.values)
 
 
 def _remarks_on(remark: Item, answer: Item) -> bool:

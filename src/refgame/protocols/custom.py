@@ -4,17 +4,18 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from refgame.core.codebook import Codebook
 from refgame.core.errors import InputError, UnreadableError
 from refgame.core.payloads import Item
-from refgame.core.protocols import ProtocolConfig
-from refgame.formats.prompts import FormError
+from refgame.core.protocols import CustomConfig
+from refgame.formats.prompts import FormError, Prompts
 from refgame.protocols.base import Protocol
 
 
 @dataclass(frozen=True)
 class CustomProtocol:
     """`write` gives an item's message, for the worked examples; without it the sender writes them.
+
+    `read` gives a message's item, which lets the mock play the receiver.
 
     `check` raises `ValueError` for a text that is no message. The sender is told the reason, and may try again.
     """
@@ -23,15 +24,16 @@ class CustomProtocol:
     instructions: str
     write: Callable[[Item], str] | None = None
     check: Callable[[str], object] | None = None
+    read: Callable[[str], Item] | None = None
 
     @property
-    def config(self) -> ProtocolConfig:
-        # The instructions are plain text, so braces in them are no template.
-        settings = {"name": self.name, "kind": "python", "instructions": "{{ text }}", "template": self.instructions}
-        return ProtocolConfig.checked(settings, "CustomProtocol")
+    def config(self) -> CustomConfig:
+        settings = {"name": self.name, "kind": "python", "instructions": "{{ text }}", "text": self.instructions}
+        return CustomConfig.checked(settings, "CustomProtocol")
 
 
-class PluggedProtocol(Protocol):
+class PythonProtocol(Protocol):
+    config: CustomConfig
     plugin: CustomProtocol | None = None
 
     @property
@@ -40,13 +42,19 @@ class PluggedProtocol(Protocol):
             raise InputError(f"{self.config.name} is written in Python; give it again in resume(plugins=[...]).")
         return self.plugin
 
-    def template_values(self, codebook: Codebook) -> dict[str, Any]:
-        return {"text": self.config.template}
+    def instructions(self, prompts: Prompts, **values: Any) -> str:
+        return super().instructions(prompts, text=self.config.text)
 
-    def write(self, item: Item) -> str | None:
-        return self._code.write(dict(item)) if self._code.write else None
+    def encode(self, payload: Item) -> str | None:
+        return self._code.write(dict(payload)) if self._code.write else None
 
-    def accept(self, text: str) -> str:
+    def decode(self, message: str) -> Item | None:
+        try:
+            return self._code.read(message) if self._code.read else None
+        except (ValueError, LookupError) as error:
+            raise UnreadableError(str(error)) from None
+
+    def validate(self, text: str) -> str:
         try:
             if self._code.check and self._code.check(text) is False:
                 raise FormError("rejected")

@@ -1,0 +1,134 @@
+"""What every game provides, and the one way in which a trial is played."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from random import Random
+from typing import Any, ClassVar
+
+from refgame.core.calls import Turn, conversation
+from refgame.core.codebook import Example
+from refgame.core.payloads import Item, Payload, Task
+from refgame.core.roles import Answered, Receiver, Sender, Sent
+from refgame.core.settings import GameSettings
+from refgame.core.trials import Draw, Question, Trial, TrialKey
+from refgame.datasets.schedule import Pool, Schedule
+from refgame.formats.exact_json import minified
+from refgame.formats.prompts import Prompts
+from refgame.formats.rendering import render_item
+from refgame.games.answers import AnswerReader
+
+
+class Game(ABC):
+    """Draws a trial, plays it between the agents that it is handed, scores it, and knows its chance level.
+
+    To add a game, subclass this and list the class in `registry.GAMES`.
+    """
+
+    lossless: ClassVar[bool] = True
+    """Whether a right answer may need any part of the payload, so that a message should drop none."""
+    options: ClassVar[tuple[str, ...]] = ()
+    """The settings that this game alone takes."""
+    templates: ClassVar[Mapping[str, str]] = {}
+    """Those of its own, in place of the ones in `prompts/`. A run stores them with the others."""
+    caveat: ClassVar[str | None] = None
+    """What its exam cannot show."""
+
+    def __init__(self, task: Task, settings: GameSettings, stored_templates: Mapping[str, str] | None = None) -> None:
+        self.task, self.settings = task, settings
+        self.prompts = Prompts({**self.templates, **(stored_templates or {})}, lossless=self.lossless)
+        self.schedule = Schedule(task, settings, self.draw)
+
+    @abstractmethod
+    def draw(self, pool: Pool, number: int, rng: Random) -> Draw:
+        """A trial in which it is the turn of the pool's item `number`."""
+
+    @abstractmethod
+    def wrong_fields(self, draw: Draw, answer: Payload) -> tuple[str, ...]:
+        """The answer is right if there are none."""
+
+    @property
+    @abstractmethod
+    def chance(self) -> float:
+        """The best that a receiver can expect with no message, even if it knows which items the exam draws from."""
+
+    @abstractmethod
+    def mock_answer(self, decoded: Item, message: str, question: Question, rng: Random, *, misread: bool) -> Payload:
+        """The answer of a reader who made `decoded` of the message. The mock plays by this."""
+
+    def check(self) -> None:  # noqa: B027
+        """Raises `InputError` where the task has too little to draw from."""
+
+    @classmethod
+    def describe(cls, settings: GameSettings, *, fixed: bool) -> str:
+        return settings.answer
+
+    def figures(self, exam: Sequence[Trial]) -> dict[str, Any]:
+        """The figures of an arm's summary that this game alone has."""
+        return {}
+
+    # Playing.
+
+    async def play(self, key: TrialKey, draw: Draw, sender: Sender, receiver: Receiver) -> Trial:
+        return await self.deliver(key, draw, await sender.send(key, draw), receiver)
+
+    async def deliver(self, key: TrialKey, draw: Draw, sent: Sent, receiver: Receiver) -> Trial:
+        """The second half of a trial. The receiver gets the message and the question, and nothing else."""
+        answered = Answered(None) if sent.message is None else await receiver.answer(key, sent.message, draw.question)
+        wrong = tuple(self.task.field_names) if answered.answer is None else self.wrong_fields(draw, answered.answer)
+        return Trial(
+            **key._asdict(),
+            target=draw.target,
+            candidates=draw.candidates,
+            asked=draw.asked,
+            cue=draw.cue,
+            pictures=draw.pictures,
+            raw_message=sent.raw,
+            message=sent.message,
+            message_tokens=sent.tokens,
+            answer=answered.answer,
+            outcome=sent.failure or answered.failure or ("wrong" if wrong else "correct"),
+            wrong_fields=wrong,
+            problem=sent.problem or answered.problem,
+            repairs=sent.repairs + answered.repairs,
+        )
+
+    # What a model is shown, and how its answer is read. By default an answer is an item.
+
+    @property
+    def hides_fields(self) -> bool:
+        """Whether agents are never told the items' fields."""
+        return False
+
+    @cached_property
+    def field_list(self) -> str:
+        """What those who invent or guess a code are told of the items."""
+        return self.prompts.render("turn.pictured_fields" if self.hides_fields else "fields", fields=self.task.fields)
+
+    @cached_property
+    def answers(self) -> AnswerReader:
+        return AnswerReader(self.task)
+
+    def receiver_prompt(self, briefing: str, examples: Sequence[Example], *, wrapped: bool) -> list[Turn]:
+        """Worked examples have no question: they teach reading just as well, in a quarter of the tokens."""
+        system = self.prompts.render("receiver", instructions=briefing, fields=self.task.fields, wrapped=wrapped)
+        worked = ((self.receiver_turn(e.message, Question()), self.write_answer(e.item, wrapped)) for e in examples)
+        return conversation(system, worked)
+
+    def receiver_turn(self, message: str, question: Question) -> str:
+        candidates = question.pictures or question.candidates
+        return self.prompts.render("receiver_turn", message=message, candidates=candidates, asked=question.text)
+
+    def write_answer(self, answer: Payload, wrapped: bool) -> str:
+        """Under a schema too, an item keeps its neutral form. As JSON of its own, the `json` arm would only copy."""
+        text = answer if isinstance(answer, str) else render_item(answer)
+        return minified({"item": text}) if wrapped else text
+
+    def read_answer(self, text: str, message: str, question: Question) -> Payload:
+        """Raises `UnreadableError` for a reply that holds no answer, or two."""
+        return self.answers.read(text, message, question.candidates)
+
+    @property
+    def lists_answers(self) -> bool:
+        """Whether each question lists the possible answers as its candidates, so that a schema can hold to them."""
+        return False

@@ -1,0 +1,33 @@
+"""The receiver writes the whole item down, with no candidates to go by."""
+
+from collections import Counter
+from collections.abc import Sequence
+from random import Random
+from typing import Any
+
+from refgame.core.payloads import Item
+from refgame.core.trials import Draw, Question, Trial
+from refgame.datasets.schedule import Pool
+from refgame.formats.matching import wrong_fields
+from refgame.games.base import Game
+
+
+class Rebuild(Game):
+    def draw(self, pool: Pool, number: int, rng: Random) -> Draw:
+        return pool.alone(number)
+
+    def wrong_fields(self, draw: Draw, answer: Item) -> tuple[str, ...]:
+        return wrong_fields(self.task.fields, draw.target, answer)
+
+    @property
+    def chance(self) -> float:
+        items = self.task.exam_items
+        return max(Counter(tuple(item.items()) for item in items).values()) / len(items)
+
+    def mock_answer(self, decoded: Item, message: str, question: Question, rng: Random, *, misread: bool) -> Item:
+        answer = {f.name: decoded.get(f.name, "?") for f in self.task.fields if f.name in decoded or not f.optional}
+        return answer | {rng.choice(self.task.field_names): "?"} if misread or not answer else answer
+
+    def figures(self, exam: Sequence[Trial]) -> dict[str, Any]:
+        misses = Counter(name for trial in exam for name in trial.wrong_fields)
+        return {"field_accuracy": {name: 1 - misses[name] / len(exam) for name in self.task.field_names}}
