@@ -11,7 +11,7 @@ import pytest
 from support import completion, lines, sorted_lines, timeless, write
 
 import refgame
-from refgame.core.models import ModelConfig
+from refgame.core.models import EndpointModel
 from refgame.models.failures import TransientError, failure
 from refgame.models.replies import read_reply
 
@@ -99,14 +99,14 @@ def test_a_dead_endpoint_is_bad_input():
     ],
 )
 def test_the_wait_that_the_server_asks_for(headers, seconds):
-    transient = failure(429, {}, headers, ModelConfig(name="m"))
+    transient = failure(429, {}, headers, EndpointModel(name="m", base_url="http://127.0.0.1:9/v1"))
     assert isinstance(transient, TransientError)
     assert transient.wait == seconds
 
 
 def test_a_wait_given_as_a_date():
     headers = {"retry-after": formatdate(time.time() + 60, usegmt=True)}
-    assert 50 < failure(503, {}, headers, ModelConfig(name="m")).wait <= 60
+    assert 50 < failure(503, {}, headers, EndpointModel(name="m", base_url="http://127.0.0.1:9/v1")).wait <= 60
 
 
 def test_what_a_server_rejects_is_left_out_and_reported(endpoint):

@@ -8,7 +8,7 @@ import pytest
 from support import completion, lines, write
 
 import refgame
-from refgame.core.models import ModelConfig
+from refgame.core.models import EndpointModel
 from refgame.models.failures import failure
 from refgame.models.profiles import resolve_model
 
@@ -87,7 +87,7 @@ def test_what_waiting_cannot_mend_is_named_at_once(endpoint, response, words):
 
 
 def test_a_quota_for_the_minute_is_waited_out():
-    assert failure(429, quota("Minute"), {}, ModelConfig(name="m")).wait == 34.5
+    assert failure(429, quota("Minute"), {}, EndpointModel(name="m", base_url="http://127.0.0.1:9/v1")).wait == 34.5
 
 
 @pytest.mark.parametrize(

@@ -15,6 +15,7 @@ import pytest
 
 import refgame
 from refgame.store.folder import RunFolder
+from refgame.store.migrations import migrated
 
 RELEASED = Path(__file__).parent / "released" / "version-1"
 FINISHED = ["finished", "population", "sweep/seed-0"]
@@ -97,10 +98,10 @@ def test_a_recording_replays_though_its_replies_are_read_better_now():
 @pytest.mark.parametrize("fault", ["endpoint", "template", "wording"])
 def test_a_resume_that_fails_leaves_the_folder_as_it_was(endpoint, fault):
     folder = copied("finished")
-    config = json.loads((folder / "config.json").read_text("utf-8"))
+    config = migrated(json.loads((folder / "config.json").read_text("utf-8")))
     edits = {"template": {"sender_turn": "{{ nonsense }}"}, "wording": {"sender": "Be brief."}}
     config["templates"] |= edits.get(fault, {})
-    config["refgame_version"], config["format_version"] = refgame.core.base.VERSION, 2
+    config["refgame_version"] = refgame.core.base.VERSION
     (folder / "config.json").write_text(json.dumps(config))
     before = snapshot(folder)
     endpoint.script = lambda call: httpx.Response(401)
@@ -116,7 +117,7 @@ def test_a_growth_that_stops_keeps_the_earlier_results_until_it_is_finished(endp
     before = snapshot(folder)
     endpoint.script = lambda call: httpx.Response(402) if len(endpoint.calls) > 18 else None
     with pytest.raises(refgame.RunStoppedError):
-        refgame.resume(folder, trials=20)
+        refgame.resume(folder, trials=20, concurrency=1)  # so that no call is abandoned in flight
     assert all((folder / f"earlier-{name}").read_bytes() == before[name] for name in ("summary.json", "report.html"))
     endpoint.script = lambda call: None
     assert refgame.resume(folder).summary.arms["json"].trials == 20

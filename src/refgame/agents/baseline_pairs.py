@@ -68,7 +68,7 @@ class NeuralPair:
 
     def answer(self, message: str, candidates: Sequence[Item] = (), rng: random.Random | None = None) -> Item:
         settings = self._players.settings
-        if bool(candidates) != (settings.answer == "pick"):
+        if bool(candidates) != (settings.scores_candidates):
             raise InputError(f"This receiver learned to {settings.answer}; give candidates only for a pick.")
         # What is missing or is no symbol of this channel arrives as the first symbol.
         symbols = [self._symbols.get(character, 0) for character in message] + [0] * settings.length

@@ -109,6 +109,8 @@ class Caller:
 
     def _check_context(self, body: dict[str, Any], request: Request) -> None:
         model = self.client.model
+        if model.kind != "endpoint":
+            return
         if model.context_tokens and (size := likely_prompt_tokens(body) + request.reply_tokens) > model.context_tokens:
             raise EndpointError(
                 f"A call needs about {size:,} tokens, and {model.label} would cut it to {model.context_tokens:,}; "

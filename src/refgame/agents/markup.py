@@ -9,7 +9,7 @@ from collections.abc import Iterable
 
 from refgame.core.calls import Reply
 from refgame.games.base import Game
-from refgame.models.reasoning import REASONING_TAG, without_reasoning
+from refgame.models.replies import REASONING_TAG, without_reasoning
 
 _FENCE = r"```(?:[\w+-]*[ \t]*\n)?((?:(?!\n```).)*?)\s*```"
 _LABEL = r"(?:\*\*)?(?:Message|Shorthand|Output)(?::\*\*|\*\*:|:)[ \t]*"

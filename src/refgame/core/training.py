@@ -65,6 +65,11 @@ class NeuralSettings(Record):
     pixels: bool = Group.NEURAL.option("See shapes as pictures.", False)
     stop_at: float | None = Group.NEURAL.option("Stop at this accuracy on practised items.", None, gt=0, le=1)
 
+    @property
+    def scores_candidates(self) -> bool:
+        """Whether the receiver's network ends in a score for each candidate, or else in a value for each field."""
+        return self.answer == "pick"
+
     @model_validator(mode="after")
     def _cost_needs_an_end(self) -> Self:
         if self.length_cost and not self.end_symbol:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from typing import Any, TypeAlias
 
 from pydantic import Field
 
@@ -38,12 +38,15 @@ class Reading(Record):
     sheet: str | None = None
     input: str | None = None
     heldout_share: float = Field(FILE_HELDOUT_SHARE, gt=0, lt=1)
-    answer: Literal["pick", "rebuild"] | None = None
+    answer: str | None = None
     sentence: str | None = None
 
 
-def load_task(source: TaskSource, *, candidates: int = 4, seed: int = 0, note: Note = silent, **chosen: Any) -> Task:
-    """`chosen` are the settings of a `Reading`; what is None or empty takes its default."""
+def load_task(source: TaskSource, *, candidates: int = 2, seed: int = 0, note: Note = silent, **chosen: Any) -> Task:
+    """Each side of the split gets room for `candidates` items in one trial.
+
+    `chosen` are the settings of a `Reading`; what is None or empty takes its default.
+    """
     chosen = {name: value for name, value in chosen.items() if value}
     if not isinstance(source, str | PathLike):
         return _table_task(python_table(source), "items", Reading.checked(chosen, "task"), candidates, seed, note)
@@ -77,12 +80,12 @@ def load_pictured_task(
     from refgame.datasets.pictures import drawn_pictures, folder_pictures
 
     if not is_folder(name):
-        task = load_task(name, fields=fields, answer="rebuild", seed=seed, note=note)
+        task = load_task(name, fields=fields, seed=seed, note=note)
         return task, drawn_pictures(task, seed)
     folder = Path(name).expanduser()
     table, paths = read_image_folder(folder)
     specs, rows = table_items(table, fields, note, all_closed=True)
-    task = _split_task(folder.resolve().name, specs, distinct(rows, specs), PICTURES_HELDOUT_SHARE, "rebuild", 0, seed)
+    task = _split_task(folder.resolve().name, specs, distinct(rows, specs), PICTURES_HELDOUT_SHARE, 2, seed)
     return task, folder_pictures(task, [(item, path) for item, path in zip(rows, paths, strict=True) if item], seed)
 
 
@@ -114,7 +117,7 @@ def _table_task(table: Table, name: str, reading: Reading, candidates: int, seed
         task = cued_task(Path(name).name, specs, rows, input_field(specs, reading.input, name), share, seed, note)
     else:
         specs, rows = table_items(table, reading.fields, note)
-        task = _split_task(name, specs, distinct(rows, specs), share, answer or "rebuild", candidates, seed)
+        task = _split_task(name, specs, distinct(rows, specs), share, candidates, seed)
     if reading.sentence is not None and any(f"{{{field}}}" not in reading.sentence for field in task.field_names):
         raise InputError(f"{name}: the `sentence` must name every field in braces.")
     return task.model_copy(
@@ -122,12 +125,9 @@ def _table_task(table: Table, name: str, reading: Reading, candidates: int, seed
     )
 
 
-def _split_task(
-    name: str, specs: list[FieldSpec], items: list[Item], share: float, answer: str, candidates: int, seed: int
-) -> Task:
-    needed = candidates if answer == "pick" else 2
+def _split_task(name: str, specs: list[FieldSpec], items: list[Item], share: float, needed: int, seed: int) -> Task:
     if len(items) < needed:
-        remedy = "lower --candidates, or add items or fields" if answer == "pick" else "add items or fields"
+        remedy = "lower --candidates, or add items or fields" if needed > 2 else "add items or fields"
         raise InputError(f"{name} has too few distinct items ({len(items)}, and {needed} are needed); {remedy}.")
     practice, heldout = split(items, specs, share, seed, needed)
     return Task(name=Path(name).name, fields=tuple(specs), practice=practice, heldout=heldout, default_answer="rebuild")
@@ -140,5 +140,5 @@ def _grid_task(grid: Grid, name: str, reading: Reading, candidates: int, seed: i
         raise InputError(f"{name} has no field {unknown[0]!r}; choose from {', '.join(grid.fields)}.")
     if reading.fields:
         grid = Grid(fields={field: grid.fields[field] for field in reading.fields}, heldout_share=grid.heldout_share)
-    task = _split_task(name, grid.specs(), grid.items(), grid.heldout_share, reading.answer or "pick", candidates, seed)
+    task = _split_task(name, grid.specs(), grid.items(), grid.heldout_share, candidates, seed)
     return task.model_copy(update={"default_answer": "pick", "sentence": grid.sentence})

@@ -48,7 +48,7 @@ class _Groups:
 
 class Pick(Game):
     lossless = False
-    options = ("candidates", "distractors", "sender_sees_distractors")
+    options = ("distractors", "sender_sees_distractors")
     caveat = "The exam was a pick; only --answer rebuild shows whether every field survives."
 
     @cached_property

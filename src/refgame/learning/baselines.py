@@ -1,7 +1,7 @@
 """The baselines as arms of a comparison: trained on the practice items, then given the same exam."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, get_args
 
 from refgame.agents.baseline_pairs import BaselineAgents
 from refgame.agents.llm import Knowledge
@@ -41,6 +41,8 @@ def _tabular(task: Task) -> Baseline:
 def _neural(task: Task, game: GameSettings) -> Baseline:
     if reason := obstacle(task) or missing_library():
         return Baseline(name="neural", obstacle=reason)
+    if game.answer not in get_args(NeuralSettings.model_fields["answer"].annotation):
+        return Baseline(name="neural", obstacle="its network has no form of answer for this game")
     known = {frozenset(item.items()) for item in (*task.practice, *task.heldout)}
     if any(frozenset(item.items()) not in known for cue in task.cues for item in cue.distractors):
         return Baseline(name="neural", obstacle="its network knows only targets, and some distractors are none")

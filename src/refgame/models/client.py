@@ -15,7 +15,7 @@ import tenacity
 
 from refgame.core.calls import Exchange, Usage
 from refgame.core.errors import EndpointError
-from refgame.core.models import ModelConfig
+from refgame.core.models import EndpointModel, LocalModel, ModelConfig
 from refgame.core.progress import Progress
 from refgame.models.failures import (
     RejectedError,
@@ -24,6 +24,7 @@ from refgame.models.failures import (
     failure,
     is_filtered_prompt,
     is_free,
+    location,
 )
 from refgame.models.keys import echo_pattern, without_key
 from refgame.models.pacing import Pace, Slots
@@ -77,6 +78,7 @@ class ChatClient:
             timeout=openai.Timeout(None, connect=10),
         )
         self._options: openai.RequestOptions = {"headers": {} if connection.sdk_headers else self._own_headers_only()}
+        self._timeout = model.timeout if isinstance(model, EndpointModel | LocalModel) else None
         self._slots = Slots(concurrency)
         self._pace = pace
         self._progress = progress
@@ -117,7 +119,7 @@ class ChatClient:
         """Raises `EndpointError` after the last attempt."""
         never_reached = error.unreachable and not self._reached
         if failures >= (ATTEMPTS_WHEN_NEVER_REACHED if never_reached else ATTEMPTS):
-            where = self.model.base_url or self.model.label
+            where = location(self.model)
             dead = f"Cannot reach {where} ({error}); start the server or correct the base URL."
             failing = f"{where} failed {ATTEMPTS} times in a row ({error}); try later."
             raise EndpointError(dead if error.unreachable else failing) from None
@@ -180,7 +182,7 @@ class ChatClient:
         meter.sent()
         try:
             # The SDK's timeout is per read, so a reply that arrives slowly would outlive it.
-            async with asyncio.timeout(self.model.timeout):
+            async with asyncio.timeout(self._timeout):
                 # `post` skips the typed wrapper, which would cost more than all the rest of a trial.
                 response = await self._sdk.post(
                     "/chat/completions", body=body, cast_to=httpx2.Response, options=self._options
@@ -189,7 +191,7 @@ class ChatClient:
             response = error.response
         except TimeoutError:
             meter.abandoned()
-            raise TransientError(f"no reply in {self.model.timeout:g} s") from None
+            raise TransientError(f"no reply in {self._timeout:g} s") from None
         except openai.APIConnectionError as error:
             cause = error.__cause__
             unreachable = isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout)

@@ -24,7 +24,8 @@ def connect(model: ModelConfig) -> Iterator[Connection]:
         with embedded_engine(model.name) as connection:
             yield connection
     else:
-        url = model.base_url or ""
+        assert model.kind == "endpoint"  # a function needs no connection
+        url = model.base_url
         key = key_for(model)
         http = partial(httpx2.AsyncClient, limits=_ANY_NUMBER, trust_env=not is_loopback(url))  # loopback has no proxy
         if is_loopback(url) and urlsplit(url).path.startswith("/mock/"):

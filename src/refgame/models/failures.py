@@ -77,11 +77,16 @@ def is_free(status: int) -> bool:
     return 300 <= status < 500 and status not in (408, 499)
 
 
+def location(model: ModelConfig) -> str:
+    """What an error message calls the server."""
+    return model.base_url if model.kind == "endpoint" else model.label
+
+
 def failure(status: int, details: Mapping[str, Any], headers: Mapping[str, str], model: ModelConfig) -> Exception:
     status = _real_status(status, details)
     text = " ".join(str(details.get("message") or details.get("detail") or "no readable reply").split())
     said = f"{status}: {text[:200].rstrip('.')}"
-    where = model.base_url or model.label
+    where = location(model)
     if status == 402 or details.get("code") in _NO_MONEY or details.get("type") in _NO_MONEY:
         return EndpointError(f"The account at {where} is out of credit ({said}); top it up.")
     if status == 429 and _DAILY_QUOTA.search(str(details.get("details"))):
@@ -92,7 +97,8 @@ def failure(status: int, details: Mapping[str, Any], headers: Mapping[str, str],
             "choose another model, or call the Responses API from a refgame.Agent."
         )
     if status in (401, 403) or (status == 400 and "api key" in text.lower()):
-        remedy = f"set {model.api_key_env} to a valid key" if model.api_key_env else "set api_key_env in its profile"
+        variable = model.api_key_env if model.kind == "endpoint" else None
+        remedy = f"set {variable} to a valid key" if variable else "set api_key_env in its profile"
         return EndpointError(f"{where} did not accept the key ({said}); {remedy}.")
     if _NO_VISION.search(text):  # servers give this as 400, 404 or 500
         return no_vision(model, said)

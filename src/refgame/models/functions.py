@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from refgame.core.calls import Exchange
 from refgame.core.errors import EndpointError
-from refgame.core.models import ModelConfig
+from refgame.core.models import FunctionModel, ModelConfig
 from refgame.models.pacing import Pace
 from refgame.models.spending import Meter
 
@@ -32,8 +32,8 @@ class Agent:
     name: str
 
     @property
-    def config(self) -> ModelConfig:
-        return ModelConfig.checked({"kind": "function", "name": self.name, "structured_output": False}, "Agent")
+    def config(self) -> FunctionModel:
+        return FunctionModel.checked({"name": self.name}, "Agent")
 
 
 class FunctionClient:

@@ -14,7 +14,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from refgame.core.errors import InputError
-from refgame.core.models import ModelConfig
+from refgame.core.models import EndpointModel
 from refgame.formats.files import cache_folder, read_toml, ready_made
 
 OPENAI_KEY = "OPENAI_API_KEY"
@@ -59,19 +59,19 @@ def _belongs_to(variable: str, url: str) -> bool:
     return is_loopback(url) if is_loopback(home) else _origin(url) == _origin(home)
 
 
-def _pairing(model: ModelConfig) -> Path:
+def _pairing(model: EndpointModel) -> Path:
     """The file whose existence says that the user has allowed this key to go to this host."""
-    name = hashlib.sha256(f"{model.api_key_env} {_origin(model.base_url or '')}".encode()).hexdigest()
+    name = hashlib.sha256(f"{model.api_key_env} {_origin(model.base_url)}".encode()).hexdigest()
     return cache_folder() / "paired-endpoints" / name
 
 
-def _needs_pairing(model: ModelConfig) -> bool:
+def _needs_pairing(model: EndpointModel) -> bool:
     if not model.api_key_env or not os.environ.get(model.api_key_env):
         return False
-    return not _belongs_to(model.api_key_env, model.base_url or "")
+    return not _belongs_to(model.api_key_env, model.base_url)
 
 
-def pair_key_with_endpoint(model: ModelConfig) -> None:
+def pair_key_with_endpoint(model: EndpointModel) -> None:
     if _needs_pairing(model):
         marker = _pairing(model)
         try:
@@ -101,15 +101,15 @@ def without_key(value: Any, echo: re.Pattern[str] | None) -> Any:
     return echo.sub("[key]", value) if isinstance(value, str) else value
 
 
-def key_for(model: ModelConfig) -> str | None:
+def key_for(model: EndpointModel) -> str | None:
     key = os.environ.get(model.api_key_env or "", "").strip()
     if not key:
-        if _origin(model.base_url or "") == _origin(OPENAI_URL):
+        if _origin(model.base_url) == _origin(OPENAI_URL):
             raise InputError(
                 f"The model {model.name!r} would go to {OPENAI_URL}, which needs a key; "
                 f"set {model.api_key_env or OPENAI_KEY}, name another server with --base-url, or use --model local."
             )
-        if model.api_key_env not in (None, OPENAI_KEY) and not is_loopback(model.base_url or ""):
+        if model.api_key_env not in (None, OPENAI_KEY) and not is_loopback(model.base_url):
             raise InputError(f"{model.base_url} needs a key; set {model.api_key_env}.")
         return None
     if not (key.isascii() and key.isprintable()):

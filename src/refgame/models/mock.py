@@ -8,7 +8,7 @@ from contextvars import ContextVar
 from typing import Any, NamedTuple
 
 from refgame.core.calls import MOCK_FINGERPRINT, Exchange, Role
-from refgame.core.models import ModelConfig
+from refgame.core.models import MockModel, ModelConfig
 from refgame.models.pacing import Pace
 from refgame.models.sizes import count_tokens, likely_prompt_tokens
 from refgame.models.spending import Meter
@@ -45,8 +45,9 @@ def completion(body: dict[str, Any], text: str) -> dict[str, Any]:
 class MockClient:
     tokenize = None
 
-    def __init__(self, model: ModelConfig, error_rate: float, pace: Pace) -> None:
-        self.model, self._error_rate, self._pace = model, error_rate, pace
+    def __init__(self, model: MockModel, pace: Pace) -> None:
+        self.model: ModelConfig = model
+        self._error_rate, self._pace = model.error_rate, pace
 
     async def complete(self, body: dict[str, Any], meter: Meter) -> Exchange:
         await asyncio.sleep(0)  # lets an interrupt in

@@ -4,18 +4,18 @@ import re
 from contextlib import suppress
 
 from refgame.core.errors import InputError
-from refgame.core.models import ModelConfig, Price
+from refgame.core.models import EndpointModel, Price
 
 _PROBE_TOKENS = 1000  # within the lowest tier of a tiered price
 _HOSTED_ONLY = re.compile(r"(^|/)(gpt-\d|o\d|claude-|gemini-|grok-|deepseek-(chat|reasoner)$)")
 
 
-def is_hosted_only(model: ModelConfig) -> bool:
+def is_hosted_only(model: EndpointModel) -> bool:
     """Whether only its maker serves it, so that a server on this machine can only be a proxy."""
     return bool(_HOSTED_ONLY.search(model.name))
 
 
-def listed_price(model: ModelConfig) -> Price | None:
+def listed_price(model: EndpointModel) -> Price | None:
     """For the service tier asked for, at the model's endpoint or, if that is no known provider's, at its maker."""
     from genai_prices import Usage, calc_price
 

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 from refgame.core.config import RunConfig
 from refgame.core.errors import InputError
-from refgame.core.models import ModelConfig
+from refgame.core.models import EndpointModel, LocalModel, MockModel, ModelConfig
 from refgame.formats.files import find_definition, read_toml
 from refgame.models.functions import Agent
 from refgame.models.keys import AZURE_ENDPOINT, OPENAI_KEY, OPENAI_URL, is_loopback, pair_key_with_endpoint
@@ -50,8 +50,7 @@ def resolve_model(
         raise InputError("A function needs a name to be a model; wrap it as refgame.Agent(function, name).")
     kind, _, argument = str(source).partition(":")
     if (found := _profile(source)) is None:
-        mock = {"kind": kind, "name": kind, "error_rate": argument or 0, "reasoning_allowance": 0}
-        return ModelConfig.checked(mock, source) if kind == "mock" else _local(argument or DEFAULT_LOCAL_MODEL)
+        return MockModel.checked({"error_rate": argument or 0}, source) if kind == "mock" else _local(argument)
     profile, settings = found
     if "base_url" not in settings:
         settings.setdefault("api_key_env", OPENAI_KEY)
@@ -62,19 +61,19 @@ def resolve_model(
         if not (resource := os.environ.get(AZURE_ENDPOINT, "").rstrip("/")):
             raise InputError(f"Set {AZURE_ENDPOINT} to your resource, such as https://NAME.openai.azure.com.")
         settings["base_url"] = settings["base_url"].replace(f"${AZURE_ENDPOINT}", resource)
-    model = ModelConfig.checked(settings, profile or "--model")
-    if model.kind != "endpoint":
+    if settings.get("kind", "endpoint") != "endpoint":
         raise InputError(f"{profile}: a profile is for an endpoint, so leave out `kind`.")
-    check_base_url(model.base_url or "")
+    model = EndpointModel.checked(settings, profile or "--model")
+    check_base_url(model.base_url)
     if trusted and is_at(model, base_url):
         pair_key_with_endpoint(model)
     # A profile for a server on this machine, such as Ollama, is for a server of one's own wherever it is moved.
-    self_served = any(map(is_loopback, (own_address, model.base_url or ""))) and not is_hosted_only(model)
+    self_served = any(map(is_loopback, (own_address, model.base_url))) and not is_hosted_only(model)
     return model if model.price or self_served else model.model_copy(update={"price": listed_price(model)})
 
 
 def is_at(model: ModelConfig, base_url: str | None) -> bool:
-    return bool(base_url) and (model.base_url or "").rstrip("/") == (base_url or "").rstrip("/")
+    return model.kind == "endpoint" and model.base_url.rstrip("/") == (base_url or "").rstrip("/")
 
 
 def moved(config: RunConfig, base_url: str | None, *, only_confirm: bool = False) -> RunConfig:
@@ -84,8 +83,9 @@ def moved(config: RunConfig, base_url: str | None, *, only_confirm: bool = False
     check_base_url(base_url)
     addresses = {model.base_url for model in config.models if model.kind == "endpoint"}
     if len(addresses) == 1 and not only_confirm:
-        config = config.with_models(lambda m: m.model_copy(update={"base_url": base_url}) if m.base_url else m)
-    there = [model for model in config.models if is_at(model, base_url)]
+        new = {"base_url": base_url}
+        config = config.with_models(lambda model: model.model_copy(update=new) if model.kind == "endpoint" else model)
+    there = [model for model in config.models if model.kind == "endpoint" and is_at(model, base_url)]
     if addresses and not (there or only_confirm):
         raise InputError("The run's models are at several addresses, so --base-url can only confirm one of them.")
     for model in there:
@@ -93,10 +93,9 @@ def moved(config: RunConfig, base_url: str | None, *, only_confirm: bool = False
     return config
 
 
-def _local(source: str) -> ModelConfig:
+def _local(source: str) -> LocalModel:
     path = Path(source).expanduser()
-    name = str(path.resolve()) if path.is_file() else source
-    return ModelConfig(kind="local", name=name, reasoning_allowance=0, constrain_picks=True, timeout=1800)
+    return LocalModel(name=str(path.resolve()) if path.is_file() else source or DEFAULT_LOCAL_MODEL)
 
 
 def check_base_url(url: str) -> None:

@@ -4,8 +4,12 @@ import re
 from typing import Any, Literal
 
 from refgame.core.calls import Reply, Usage
-from refgame.models.reasoning import without_reasoning
 
+REASONING_TAG = re.compile(r"</?(?:think|thinking|reasoning)>", re.IGNORECASE)
+
+_BLOCK = re.compile(r"<(think|thinking|reasoning)>.*?(</\1>|\Z)", re.DOTALL | re.IGNORECASE)
+_LONE_CLOSING_TAG = re.compile(r"\A.*</think>", re.DOTALL | re.IGNORECASE)  # the chat template wrote the opening one
+_BEFORE_A_NEW_LINE = re.compile(r"\A.*</(?:think|thinking|reasoning)>\n(?=.*\S)", re.DOTALL | re.IGNORECASE)
 _FILTERED = re.compile(
     r"content_filter|safety|prohibited_content|blocklist|recitation|spii|refusal|sensitive|guardrail", re.IGNORECASE
 )
@@ -25,6 +29,13 @@ def is_completion(raw: Any) -> bool:
         return _was_filtered(choice) or (not failed and isinstance(choice.get("message"), dict))
     except (TypeError, LookupError, AttributeError):
         return False
+
+
+def without_reasoning(content: str, *, tags_in_data: bool = False) -> str:
+    """Removes reasoning that a server left in. If the user's values hold such tags, only one at a line's end counts."""
+    if tags_in_data:
+        return _BEFORE_A_NEW_LINE.sub("", content)
+    return _LONE_CLOSING_TAG.sub("", _BLOCK.sub("", content))
 
 
 def read_reply(raw: dict[str, Any]) -> Reply:

@@ -24,17 +24,22 @@ _GPT_VERSION = re.compile(r"\bgpt-(\d)(?:\.(\d+))?\b")
 
 
 def request_body(model: ModelConfig, request: Request) -> dict[str, Any]:
+    """The order of the keys is part of the hash by which the journal finds a request."""
+    temperature = model.temperature if model.kind == "endpoint" else 0.0
+    limit = model.token_limit_parameter if model.kind == "endpoint" else "max_completion_tokens"
     body: dict[str, Any] = {
         "model": model.name,
         "messages": request.turns,
-        "temperature": model.temperature,
-        model.token_limit_parameter: request.reply_tokens + model.reasoning_allowance,
+        "temperature": temperature,
+        limit: request.reply_tokens + model.reasoning_allowance,
     }
     if request.sampling_seed is not None:
-        body |= {"temperature": model.temperature or SAMPLING_TEMPERATURE, "seed": request.sampling_seed}
+        body |= {"temperature": temperature or SAMPLING_TEMPERATURE, "seed": request.sampling_seed}
     if request.schema and model.structured_output:
         schema = {"name": "reply", "strict": not request.loose, "schema": request.schema}
         body["response_format"] = {"type": "json_schema", "json_schema": schema}
+    if model.kind != "endpoint":
+        return body
     if model.reasoning_effort:
         body["reasoning_effort"] = model.reasoning_effort
     for name in model.omit:

@@ -60,7 +60,7 @@ def _setting(summary: TrainingSummary) -> Iterator[str]:
     if settings.learner == "tabular":
         parts = [f"{settings.messages} messages", f"rule {settings.rule}"]
     else:
-        answer = f"pick among {settings.candidates}" if settings.answer == "pick" else "rebuild"
+        answer = f"pick among {settings.candidates}" if settings.scores_candidates else "rebuild"
         length = f"{'up to ' if settings.end_symbol else ''}{settings.length} symbols of {settings.vocabulary}"
         parts = [answer, "from pixels" if settings.pixels else "", settings.estimator, length]
     parts += [

@@ -14,6 +14,7 @@ from refgame.core.errors import InputError
 from refgame.core.messages import LogRecord, Unreadable
 from refgame.core.protocols import GivenConfig, ProtocolConfig, SchemaConfig
 from refgame.core.results.audit import SEVERITIES, AuditSummary, Finding, Translation
+from refgame.formats.files import atomic_write
 from refgame.formats.logs.log import Columns
 from refgame.formats.logs.recognise import read_log
 from refgame.formats.logs.sources import log_files, may_be_log
@@ -96,15 +97,11 @@ def _translations(file: File | None, codebook: Codebook | None) -> Iterator[Call
     if not (codebook and codebook.layout):
         raise InputError("--translate needs a regular code; add --protocol with what `refgame freeze` wrote.")
     path = _output(file, lambda start: start.startswith(b'{"file": '))
-    draft = path.with_name(f".{path.name}.draft")
     try:
-        with draft.open("w", encoding="utf-8") as out:
-            yield lambda translation: out.write(f"{json.dumps(translation._asdict())}\n")
-        draft.replace(path)
+        with atomic_write(path) as out:
+            yield lambda translation: out.write(f"{json.dumps(translation._asdict())}\n".encode())
     except OSError as error:
         raise InputError(f"Cannot write {path} ({error.strerror}); make room or allow it.") from None
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def _is_run(path: Path) -> bool:

@@ -12,6 +12,7 @@ import numpy as np
 from refgame.agents.mock.playing import obstacle
 from refgame.core.calls import CallKey, Charge, Usage
 from refgame.core.config import RunConfig
+from refgame.core.models import MockModel
 from refgame.core.numbering import Floats
 from refgame.core.progress import Progress
 from refgame.core.results.estimate import Estimated, Prompt, RunEstimate
@@ -39,7 +40,7 @@ def _small(config: RunConfig) -> RunConfig:
     game = config.game.model_copy(update={"pairs": pairs, "trials": min(config.game.trials, _TRIALS_PLAYED)})
     probes = tuple(probe for probe in config.probes if probe.arm in arms)
     small = config.model_copy(update={"game": game, "probes": probes, "baselines": (), "limits": Limits()})
-    return small.with_models(lambda model: model.model_copy(update={"kind": "mock", "context_tokens": None}))
+    return small.with_models(MockModel.like)
 
 
 def _rehearse(plan: Plan, small: RunConfig, protocols: Sequence[Protocol]) -> list[tuple[CallKey, dict[str, Any]]]:

@@ -19,9 +19,9 @@ from refgame.learning.baselines import train_baselines
 from refgame.learning.pair import Run
 from refgame.models.functions import Agent, FunctionClient
 from refgame.models.mock import MockClient
+from refgame.models.offline import OfflineClient
 from refgame.models.pacing import Pace
 from refgame.models.spending import History, Spending
-from refgame.models.unplugged import UnpluggedClient
 from refgame.protocols.base import Protocol
 from refgame.protocols.registry import build_protocol
 from refgame.runner.blocking import run_blocking
@@ -163,9 +163,9 @@ class _Clients:
     def _client(self, model: ModelConfig) -> Client:
         source, concurrency, replay = self._opened.get(model.identity), self._plan.config.concurrency, self._plan.replay
         if model.kind == "mock":
-            return MockClient(model, model.error_rate, self._pace)
+            return MockClient(model, self._pace)
         if source is None:
-            return UnpluggedClient(model, replay.message_tokens if replay and model.kind == "local" else None)
+            return OfflineClient(model, replay.message_tokens if replay and model.kind == "local" else None)
         if isinstance(source, Agent):
             return FunctionClient(model, source, concurrency, self._pace)
         from refgame.models.client import ChatClient  # imports the OpenAI SDK

@@ -17,7 +17,7 @@ from refgame.store.ledger import read_lost
 
 def limits_for(models: Sequence[ModelConfig], before: Limits, options: Given) -> Limits:
     limits = Limits.checked(dict(before) | Limits.given(options), "the limits")
-    remote = [model for model in models if model.kind == "endpoint" and not is_loopback(model.base_url or "")]
+    remote = [model for model in models if model.kind == "endpoint" and not is_loopback(model.base_url)]
     unpriced = [model for model in remote if not model.price]
     if options.get("max_cost") and (unpriced or not any(model.price for model in models)):
         label = (unpriced or models)[0].label

@@ -61,7 +61,10 @@ def load(source: TaskSource, options: Given, note: Callable[[str], None]) -> Loa
         if stray := reading.keys() - {"answer"}:
             raise InputError(f"--{min(stray)} is for a file, and {source} is a folder of pictures; leave it out.")
         return Loaded(*folder_task(Path(str(source)).expanduser(), fields, FILE_HELDOUT_SHARE, game.seed, note))
-    loaded = load_task(source, candidates=game.candidates, seed=game.seed, note=note, fields=fields, **reading)
+    sized = "candidates" in options and not game_class(game.answer).lossless
+    loaded = load_task(
+        source, candidates=game.candidates if sized else 2, seed=game.seed, note=note, fields=fields, **reading
+    )
     if options.get("pictures"):
         from refgame.datasets.for_vision import drawn_task
 

@@ -33,7 +33,7 @@ def summarise_training(folder: RunFolder) -> TrainingSummary:
     perfect = accuracy(np.array([[run.accuracy == 1 for run in runs]], float), np.arange(len(runs)))
     code_agreement = agreement([generations[-1].messages[0] for generations in by_seed])
     settings, items = config.settings, len(task.practice)
-    picking = settings.learner == "neural" and settings.answer == "pick"
+    picking = settings.learner == "neural" and settings.scores_candidates
     return TrainingSummary(
         task=TaskSummary.of(task),
         settings=settings,
@@ -106,5 +106,5 @@ def _notes(config: TrainConfig, task: Task) -> Iterator[str]:
     elif not task.heldout:
         instead = "held-out accuracy is on new pictures of practised items" if settings.pixels else "none is held out"
         yield f"{task.name} has too few items to split, so {instead}."
-    elif settings.answer == "pick" and len(task.heldout) < settings.candidates:
+    elif settings.scores_candidates and len(task.heldout) < settings.candidates:
         yield f"Only {len(task.heldout)} items are held out, so their trials have that many candidates."

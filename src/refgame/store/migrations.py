@@ -7,6 +7,30 @@ from typing import Any
 from refgame.core.protocols import CONFIGS, ProtocolConfig
 from refgame.formats.prompts import read_phrases
 
+_FIELDS_OF_ANY_MODEL = {
+    "kind",
+    "name",
+    "structured_output",
+    "constrain_picks",
+    "reasoning_allowance",
+    "system",
+    "price",
+}
+_OWN_FIELDS = {"local": {"timeout"}, "mock": {"error_rate"}, "function": set[str]()}
+
+
+def _with_own_fields(part: Any) -> Any:
+    """In version 1 every model had the fields of every kind. `part` is a model, a probe, or a list of either."""
+    if isinstance(part, list):
+        return list(map(_with_own_fields, part))
+    if not isinstance(part, dict):
+        return part
+    if "reader" in part:
+        return part | {"reader": _with_own_fields(part["reader"])}
+    own = _OWN_FIELDS.get(str(part.get("kind")))
+    kept = part.keys() - {"error_rate"} if own is None else _FIELDS_OF_ANY_MODEL | own
+    return {name: value for name, value in part.items() if name in kept}
+
 
 def _from_1(config: dict[str, Any]) -> dict[str, Any]:
     config = config | {"refgame_version": "0.1.0"}
@@ -16,7 +40,8 @@ def _from_1(config: dict[str, Any]) -> dict[str, Any]:
     asking = [name for name, text in templates.items() if "picking" in text]
     templates |= {name: "{% set picking = not lossless %}\n" + templates[name] for name in asking}
     protocols = list(map(_protocol_from_1, config.get("protocols", ())))
-    return config | {"templates": templates, "answer_schema": False, "protocols": protocols}
+    models = {key: _with_own_fields(config[key]) for key in config.keys() & {"sender", "receiver", "members", "probes"}}
+    return config | models | {"templates": templates, "answer_schema": False, "protocols": protocols}
 
 
 def _protocol_from_1(protocol: dict[str, Any]) -> dict[str, Any]:

@@ -31,7 +31,7 @@ class NeuralAgents:
         self._side = players.world.practice
         self._pressures = pressures
         self._seed = seed
-        wanted = max(settings.batch // REPEATS, settings.candidates if settings.answer == "pick" else 1)
+        wanted = max(settings.batch // REPEATS, settings.candidates if settings.scores_candidates else 1)
         self._targets = min(wanted, len(self._side.items))
         self._repeats = max(settings.batch // self._targets, 2)
         self.batch = self._targets * self._repeats

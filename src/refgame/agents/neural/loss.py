@@ -58,7 +58,7 @@ def loss(
     going = network.still_open(sent, settings.end_symbol)
     heard = sent if batch.noise is None else list(map(_through_channel, sent, going, batch.noise))
     state = network.listen(receiver, heard, settings.end_symbol)
-    cost, correct = (_pick if settings.answer == "pick" else _rebuild)(settings, receiver, state, task, batch)
+    cost, correct = (_pick if settings.scores_candidates else _rebuild)(settings, receiver, state, task, batch)
     if settings.end_symbol:
         cost += given.length_cost * sum(on * (1 - symbol[0]) for on, symbol in zip(going, sent, strict=True))
 

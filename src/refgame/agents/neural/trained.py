@@ -55,7 +55,7 @@ class Players:
         """For a pick, the place among each trial's candidate views; for a rebuild, each field's value number."""
         weights = self.layouts[1].unpack(receiver)
         state = network.listen(weights, list(map(self._one_hot, messages.T)), self.settings.end_symbol)
-        if self.settings.answer == "rebuild":
+        if not self.settings.scores_candidates:
             return np.asarray(network.field_scores(weights, state, self.world.possible).argmax(0).T)
         views, places = np.unique(candidates, return_inverse=True)
         chunks = np.array_split(views, -(-len(views) // _AT_ONCE))
@@ -65,7 +65,7 @@ class Players:
 
     def accuracy(self, senders: Array, receivers: Array, side: Side) -> Floats:
         """By sender and receiver, through the channel, on trials that are the same for all agents and seeds."""
-        rng, picking = np.random.default_rng(0), self.settings.answer == "pick"
+        rng, picking = np.random.default_rng(0), self.settings.scores_candidates
         exact = not picking and not self.settings.noise and self.world.pictures is None
         laps = 1 if exact else -(-_FEWEST_RANDOM_TRIALS // len(side.items))
         targets = np.tile(rng.permutation(len(side.items))[:MOST_EXAM_TRIALS], laps)

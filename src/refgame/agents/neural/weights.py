@@ -59,6 +59,6 @@ def weight_layouts(settings: NeuralSettings, view: tuple[int, ...], field_values
         shapes = {"embedding": (settings.embedding, symbols), **layers, **biases}
         return Layout(tuple(shapes.items()), ("embedding",) if settings.pixels else ("embedding", "encoder"))
 
-    head = encoder if settings.answer == "pick" else {"output": (field_values, hidden)}
+    head = encoder if settings.scores_candidates else {"output": (field_values, hidden)}
     sender = layout(vocabulary + 1, encoder | gru | {"output": (vocabulary, hidden)})  # one more symbol, to start from
     return sender, layout(vocabulary, gru | head)

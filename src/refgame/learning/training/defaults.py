@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 from refgame.core.payloads import Task
+from refgame.core.training import NeuralSettings
 
 MOST_TABLE_ENTRIES = 16_000_000
 
@@ -39,15 +40,12 @@ def symbols_for(task: Task, vocabulary: int) -> int:
 
 def neural_defaults(task: Task, *, pixels: bool = False) -> dict[str, Any]:
     """A channel with room to spare, which is what lets learning succeed."""
-    vocabulary = 16
+    vocabulary = NeuralSettings.model_fields["vocabulary"].default
     return {
         "answer": task.default_answer,
-        "vocabulary": vocabulary,
         "length": min(symbols_for(task, vocabulary), 32),
-        "entropy": 0.1,
         "lr": 0.002 if pixels else 0.005,
         "batch": 256,
         "episodes": min(max(1000 * len(task.practice), 100_000), 1_000_000),
-        "imitation_steps": 100,
         "pixels": pixels,
     }

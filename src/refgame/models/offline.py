@@ -10,7 +10,7 @@ from refgame.models.sizes import count_tokens
 from refgame.models.spending import Meter
 
 
-class UnpluggedClient:
+class OfflineClient:
     def __init__(self, model: ModelConfig, message_tokens: Mapping[str, int] | None) -> None:
         self.model = model
         self._message_tokens = message_tokens or {}
