@@ -8,6 +8,7 @@ from support import lines, mock_run, trials_of, write
 import refgame
 from refgame.core.errors import UnreadableError
 from refgame.formats import prompts
+from refgame.formats.embedded_json import wrapped_text
 from refgame.games.base import Game
 from refgame.games.registry import GAMES
 from refgame.protocols.base import Protocol
@@ -28,7 +29,7 @@ class OneField(Game):
         return sum(1 / len(field.values) for field in self.task.fields) / len(self.task.fields)
 
     def read_answer(self, text, message, question):
-        return re.sub(r'^\{"item":"|"\}$', "", text)
+        return wrapped_text(text, "item") or text
 
     def mock_answer(self, decoded, message, question, rng, *, misread):
         return "?" if misread else decoded.get(question.text, "?")

@@ -50,7 +50,7 @@ def test_each_kind_of_version_1_opens_as_the_same_model_and_asks_the_same(source
         migrated(STORED | {"sender": old, "receiver": old, "members": [old], "probes": [probe]}), ""
     )
     assert config.models == [resolve_model(source)] * 4
-    body = request_body(config.sender, Request([Turn(role="user", content="Hi")], 20))
+    body = request_body(config.sender, Request([Turn(role="user", content="Hi")], 20, None))
     assert json.dumps(body) == (
         f'{{"model": "{old["name"]}", "messages": [{{"role": "user", "content": "Hi"}}], "temperature": 0.0, '
         f'"max_completion_tokens": {20 + old["reasoning_allowance"]}}}'

@@ -18,6 +18,8 @@ from refgame import InputError
 from refgame.core.payloads import FieldSpec
 from refgame.datasets.load import load_task
 from refgame.formats.lists import parse_list, render_list
+from refgame.formats.matching import same_value
+from refgame.protocols.codebook_text import render_codebook
 from refgame.protocols.definitions import resolve_protocol
 from refgame.protocols.json_protocol import JsonProtocol
 
@@ -45,7 +47,7 @@ ORDERS = [order(n) for n in range(1, 25)]
 def test_a_json_message_is_the_users_record_to_the_letter():
     task = load_task(jsonl(ORDERS))
     protocol = JsonProtocol(resolve_protocol("json"), task, 1)
-    assert sorted(map(protocol.write, items(task))) == sorted(ORDERS)
+    assert sorted(map(protocol.encode, items(task))) == sorted(ORDERS)
     assert {field.name: field.kind for field in task.fields} == {
         **{"id": "text", "big": "integer", "price": "number", "country": "text"},
         **{"buyer.name": "text", "buyer.vip": "boolean", "tags": "list", "legs": "list"},
@@ -82,7 +84,7 @@ def test_any_list_is_read_back_from_its_neutral_text(value):
     ],
 )
 def test_the_rule_by_which_a_rebuilt_field_is_right(field, expected, given_, same):
-    assert FieldSpec(name="f", **field).same(expected, given_) is same
+    assert same_value(FieldSpec(name="f", **field), expected, given_) is same
 
 
 def test_rare_fields_cost_no_gaps_or_nulls(endpoint):
@@ -106,7 +108,7 @@ def test_the_scaffold_gives_open_values_a_rule_and_loses_none_in_a_rebuild(endpo
     rows = [{"order": f"ORDER-2031-{n:03}", "state": "ab"[n % 2]} for n in range(100, 999, 29)]
     endpoint.script = lambda call: '{"choice":2}' if "has no codes for order" in call.system else None
     arm = endpoint.compare(jsonl(rows), protocols="shorthand", scaffold="table").summary.arms["shorthand"]
-    assert 'Write order without its leading "ORDER-2031-".' in arm.learning.codebooks[0].codebook.render()
+    assert 'Write order without its leading "ORDER-2031-".' in render_codebook(arm.learning.codebooks[0].codebook)
     assert (arm.accuracy.value, arm.message.chars) == (1, len("123|a"))
 
 
@@ -290,7 +292,7 @@ def test_versions_that_are_equal_as_numbers_stay_apart():
 def test_a_null_in_a_list_stays_null():
     rows = [f'{{"n":{n},"some":[{n}.0,null],"word":"null"}}' for n in range(9)]
     task = load_task(jsonl(rows))
-    assert list(map(JsonProtocol(resolve_protocol("json"), task, 1).write, items(task))) == rows
+    assert list(map(JsonProtocol(resolve_protocol("json"), task, 1).encode, items(task))) == rows
 
 
 def test_a_text_with_two_answers_is_left_out():

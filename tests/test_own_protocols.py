@@ -13,7 +13,6 @@ from support import SMALL, mock_run, trials_of, write
 import refgame
 from refgame import InputError
 from refgame.formats.strict import is_strict, strict_object
-from refgame.models.mock import PENDING
 
 TWO = {"fields": "size,colour"}
 TEXT = {"type": "string"}
@@ -158,14 +157,14 @@ class TestPythonPlugins:
     def test_an_agent_that_raises_stops_the_run_and_is_no_outcome(self):
         calls = []
 
-        async def flaky(messages):
+        def flaky(messages):
             calls.append(messages)
-            return 1 / 0 if len(calls) == 6 else PENDING.get().reply(0)
+            return 1 / 0 if len(calls) == 6 else self.answer(messages)
 
         agent = refgame.Agent(flaky, "flaky")
         with pytest.raises(refgame.RunStoppedError, match="ZeroDivisionError"):
-            refgame.compare(model=agent, concurrency=1, out="run", **SMALL)
-        assert refgame.resume("run", plugins=[agent]).summary.arms["json"].accuracy.value == 1
+            refgame.compare(model=agent, protocols="english", concurrency=1, out="run", **SMALL, **TWO)
+        assert refgame.resume("run", plugins=[agent]).summary.arms["english"].accuracy.value == 1
 
 
 def test_the_working_folder_works_and_nothing_is_overwritten(monkeypatch):

@@ -12,12 +12,12 @@ from support import write
 
 from refgame.core.settings import GameSettings
 from refgame.datasets.load import load_task
-from refgame.datasets.schedule import Schedule
+from refgame.games.registry import build_game
 
 
 def schedule(task, **settings):
     base = {"answer": "pick", "rounds": 2, "round_trials": 5, "trials": 1, "pairs": 1, "budget": 9, "scaffold": "none"}
-    return Schedule(task, GameSettings(**base | settings))
+    return build_game(task, GameSettings(**base | settings)).schedule
 
 
 def distance(one, other):

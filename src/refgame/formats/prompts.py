@@ -11,7 +11,7 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from refgame.core.errors import InputError, UnreadableError
 from refgame.formats.exact_json import minified
-from refgame.formats.rendering import quote, render_item, render_name
+from refgame.formats.rendering import quote, render_name, render_payload
 
 _FOLDER = Path(__file__).parent.parent / "prompts"
 
@@ -20,7 +20,7 @@ _ENVIRONMENT = ImmutableSandboxedEnvironment(
     undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True, comment_start_string="{##"
 )
 _ENVIRONMENT.filters.update(
-    item=lambda seen: seen if isinstance(seen, str) else render_item(seen),
+    item=render_payload,
     name=render_name,
     value=lambda text: quote(text, ","),
     json=minified,

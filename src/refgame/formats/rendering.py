@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 
 from refgame.core.errors import UnreadableError
-from refgame.core.payloads import FieldSpec, Item
+from refgame.core.payloads import FieldSpec, Item, Payload
 
 SLOT = re.compile(r"\{([^{}\"]+)\}")
 QUOTED = r'"(?:[^"\\]|\\.)*"'
@@ -34,6 +34,13 @@ def folded(name: str) -> str:
 
 def render_name(name: str) -> str:
     return quote(name, ";:,*-" if name.startswith(("- ", "* ")) else ";:,")  # else it would read as a bullet
+
+
+def render_payload(payload: Payload) -> str:
+    """An item in the neutral form, a text as it is, and anything else as JSON."""
+    if isinstance(payload, dict):
+        return render_item(payload)
+    return payload if isinstance(payload, str) else json.dumps(payload, ensure_ascii=False)
 
 
 def render_item(item: Item) -> str:

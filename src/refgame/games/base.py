@@ -15,7 +15,7 @@ from refgame.core.trials import Draw, Question, Trial, TrialKey
 from refgame.datasets.schedule import Pool, Schedule
 from refgame.formats.exact_json import minified
 from refgame.formats.prompts import Prompts
-from refgame.formats.rendering import render_item
+from refgame.formats.rendering import render_payload
 from refgame.games.answers import AnswerReader
 
 
@@ -121,7 +121,7 @@ class Game(ABC):
 
     def write_answer(self, answer: Payload, wrapped: bool) -> str:
         """Under a schema too, an item keeps its neutral form. As JSON of its own, the `json` arm would only copy."""
-        text = answer if isinstance(answer, str) else render_item(answer)
+        text = render_payload(answer)
         return minified({"item": text}) if wrapped else text
 
     def read_answer(self, text: str, message: str, question: Question) -> Payload:

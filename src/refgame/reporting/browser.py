@@ -16,7 +16,7 @@ from refgame.core.results.audit import AuditSummary
 from refgame.core.seeds import stream
 from refgame.core.trials import Trial
 from refgame.formats.marks import MARK, data_url
-from refgame.formats.rendering import render_item
+from refgame.formats.rendering import render_item, render_payload
 from refgame.protocols.layout import LayoutCodec
 from refgame.reporting.text import visible
 from refgame.scoring.dictionary import Inducer, Piece, pieces
@@ -110,11 +110,12 @@ def browser_data(transcript: Transcript, auditor: Auditor) -> dict[str, Any]:
         message = trial.raw_message if trial.message is None else trial.message
         facts = {
             "seen": trial.cue or "",
-            "target": render_item(trial.target),
+            "target": render_payload(trial.target),
             "candidates": " ".join(trial.pictures) or "\n".join(map(render_item, trial.candidates)),
+            "asked": trial.asked,
             "message": message or "(empty)",
             "glosses": "\n".join(glosser.glosses(trial)),
-            "answer": render_item(trial.answer) if trial.answer else trial.problem or "",
+            "answer": render_payload(trial.answer) if trial.answer else trial.problem or "",
         }
         tags = {"arm": trial.arm, "round": stage, "outcome": trial.outcome}
         where = f"{trial.arm} · pair {trial.pair} · {stage} · {trial.trial}"

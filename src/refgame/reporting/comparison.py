@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from refgame.core.calls import known_sum
 from refgame.core.results.summary import ArmSummary, Summary
 from refgame.formats.figures import number, percent, points, span
-from refgame.formats.rendering import render_item
+from refgame.formats.rendering import render_item, render_payload
 from refgame.games.registry import game_class
 from refgame.reporting import costs, learning, legibility, society
 from refgame.reporting.blocks import Block, Grid, Heading, Line, table
@@ -128,8 +128,8 @@ def _samples(name: str, arm: ArmSummary) -> Iterator[Block]:
     yield Line(name, "label")
     for sample in arm.samples:
         yield Line(inert(sample.message, 300) or "(nothing)", "code", 1)
-        detail = f"{sample.outcome}: {render_item(sample.target)}"
-        if sample.outcome == "wrong" and sample.answer:
+        detail = f"{sample.outcome}: {render_payload(sample.target)}"
+        if sample.outcome == "wrong" and isinstance(sample.answer, dict):
             misread = {field: value for field, value in sample.answer.items() if sample.target.get(field) != value}
             detail += f" (read as {render_item(misread) or 'fewer fields'})"
         yield Line(inert(detail, 400), "good" if sample.outcome == "correct" else "bad", 2)

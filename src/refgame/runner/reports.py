@@ -10,7 +10,7 @@ from refgame.core.bulk import no_collection
 from refgame.core.errors import InputError
 from refgame.core.results.summary import Summary
 from refgame.core.results.training import TrainingSummary
-from refgame.formats.rendering import render_item
+from refgame.formats.rendering import render_payload
 from refgame.reporting.audit import findings, tally
 from refgame.reporting.blocks import Block, Heading
 from refgame.reporting.browser import browser_data
@@ -110,9 +110,9 @@ def _trial_rows(runs: Sequence[RunFolder], summaries: Summaries) -> list[dict[st
             "run": name,
             **players(config, trial),
             **trial.key._asdict(),
-            "target": render_item(trial.target),
+            "target": render_payload(trial.target),
             "message": trial.message,
-            "answer": trial.answer and render_item(trial.answer),
+            "answer": trial.answer and render_payload(trial.answer),
             "outcome": trial.outcome,
         }
         for name, run in zip(summaries, runs, strict=True)
