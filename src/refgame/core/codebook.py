@@ -91,6 +91,8 @@ class CodebookVersion(Record):
     arm: str
     pair: int
     version: int
+    parent: int | None = None
+    """The version that this one revises, where that is not simply the one before."""
     status: Literal["proposed", "revised", "unchanged", "unreadable", "given"]
     """After an `unreadable` revision the last codebook stays in force. A designed protocol's is `given`."""
     codebook: Codebook

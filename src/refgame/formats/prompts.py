@@ -36,7 +36,7 @@ def read_phrases(path: Path) -> dict[str, str]:
 @cache
 def current_templates() -> dict[str, str]:
     files = {path.stem: path.read_text("utf-8") for path in sorted(_FOLDER.glob("*.j2"))}
-    return files | read_phrases(_FOLDER / "phrases.toml")
+    return files | {name: text for path in sorted(_FOLDER.glob("*.toml")) for name, text in read_phrases(path).items()}
 
 
 @lru_cache(maxsize=256)

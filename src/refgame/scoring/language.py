@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import pairwise
 from typing import Literal
 
 import numpy as np
@@ -136,11 +135,16 @@ def _changed(before: Mapping[tuple[str, str], str], after: Mapping[tuple[str, st
 def _drift(
     task: Task, practice: Sequence[Trial], versions: Mapping[int, CodebookVersion]
 ) -> Iterator[tuple[int, tuple[float | None, float | None]]]:
-    rounds = []
+    rounds = {}
     for number, version in versions.items():
         said = _said(trial for trial in practice if trial.round == number) + _examples([version])
         induced = Inducer(task.fields, said).induce()
         used = {meaning: found.piece.text for meaning, found in induced.items() if found.precision == 1}
-        rounds.append((number, {(code.field or "", code.meaning): code.code for code in version.codebook.codes}, used))
-    for (_, declared_before, used_before), (number, declared, used) in pairwise(rounds):
+        rounds[number] = {(code.field or "", code.meaning): code.code for code in version.codebook.codes}, used
+    for number, (declared, used) in rounds.items():
+        if versions[number].status == "proposed" and not versions[number].lesson:
+            continue
+        if (before := rounds.get(versions[number].parent or number - 1)) is None:
+            continue
+        declared_before, used_before = before
         yield number, (_changed(declared_before, declared), _changed(used_before, used))
