@@ -11,8 +11,9 @@ from refgame.core.calls import Reply
 from refgame.games.base import Game
 from refgame.models.replies import REASONING_TAG, without_reasoning
 
-_FENCE = r"```(?:[\w+-]*[ \t]*\n)?((?:(?!\n```).)*?)\s*```"
-_LABEL = r"(?:\*\*)?(?:Message|Shorthand|Output)(?::\*\*|\*\*:|:)[ \t]*"
+_FENCE = r"```(?:[\w+-]*[ \t]*\n)?((?:(?!\n```).)*?)\n?```"
+_HERE_IS = r"(?:(?:Sure|Okay)[!,.] )?[Hh]ere(?: is|'s|’s) (?:the|my) (?:\w+ )?message"
+_LABEL = rf"(?:\*\*)?(?:Message|Shorthand|Output|Encoded|{_HERE_IS})(?::\*\*|\*\*:|:)[ \t]*"
 _LEAD_IN = r"(?:(?:Sure|Okay|OK)\b[^\n:]{0,60}|(?:Here(?: is|'s|’s)|The (?:\w+ )?message)\b[^\n:]{0,60}):"
 _WRAPPERS = [
     re.compile(pattern, re.DOTALL)
@@ -24,6 +25,7 @@ _WRAPPERS = [
         rf"{_LEAD_IN}[ \t]*\n(.+)",
     )
 ]
+_MOST_WRAPPERS = 8
 _MARKED = re.compile(
     rf"^(?:(?:{_LABEL}|{_LEAD_IN}) ?)?(?:(?s:{_FENCE})|`([^`\n]+)`|\*\*([^*\n]*[^*\n:])\*\*)(?: \(.*\))?\.?[ \t]*$",
     re.MULTILINE,
@@ -58,7 +60,9 @@ class Markup:
 
     def unwrapped(self, text: str) -> str:
         """Without the fences, emphasis and labels that enclose all of it."""
-        while text[:1] not in self._openings and (found := _wrapper(text)):
+        for _ in range(_MOST_WRAPPERS):
+            if text[:1] in self._openings or not (found := _wrapper(text)):
+                break
             text = self.trimmed(found[1])
         return text
 
@@ -66,7 +70,10 @@ class Markup:
         """What may be the message in a sender's reply, the likeliest first."""
         bare, marked = self.unwrapped(text), {"".join(groups) for groups in _MARKED.findall(text)}
         parts = [self.trimmed(marked.pop())] if len(marked) == 1 else []
-        return [bare, *parts] if self._has_marks or text[:1] in self._openings else [*map(self.unwrapped, parts), bare]
+        may_be_data = self._has_marks or text[:1] in self._openings
+        likely = [bare, *parts] if may_be_data else [*map(self.unwrapped, parts), bare]
+        # A user's protocol may itself require a label or a fence.
+        return [*likely, text] if bare not in ("", text) and len(self.paragraphs(bare)) < 2 else likely
 
     def paragraphs(self, text: str) -> list[str]:
         return [] if self._has_marks else [self.unwrapped(self.trimmed(part)) for part in re.split(r"\n\s*\n", text)]

@@ -1,7 +1,7 @@
 """Reads a receiver's reply, by one rule for every arm. It is never told which item was the target."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from functools import cache
 
 from refgame.core.payloads import NUMBER, FieldSpec, Item, Task
@@ -12,7 +12,13 @@ from refgame.formats.prompts import FormError
 from refgame.formats.rendering import QUOTED, folded, parse_item, render_item, render_name, unquote
 
 _EMPHASIS = r"[*_`]{0,3}"
-_CONCLUSION = re.compile(r"\b(?:answer|choice)(?:\*\*)?(?::| is\b)", re.IGNORECASE)
+_CONCLUSION = re.compile(
+    r"(?<!other )(?<!possible )(?<!alternative )(?<!second )\b(final )?(answer|choice)(?:\*\*)?(?::| is\b)",
+    re.IGNORECASE,
+)
+_HEDGE = re.compile(r"(?:\(|, )(?:or|maybe|perhaps|possibly)\s", re.IGNORECASE)
+_OTHER_NUMBER = re.compile(r"\b(?:or|maybe|perhaps|possibly) (?:\w+ )?\d", re.IGNORECASE)
+_GUESS = re.compile(r"\b(?:answer|guess|pick|choose)(?: is)?[ :*]+(?:picture )?\d", re.IGNORECASE)
 _POSITION = re.compile(
     r"\W*(?:(?:the |my |final )*(?:answer|choice|item|it)(?: is)?\W+|I (?:choose|pick) )?"
     r"(?:(?:candidate|option|item|number|picture)\W+)?([1-9][0-9]{0,2})(?:[.*`)]*(?: \(.*\))?\.?\s*(?:\n|$))",
@@ -21,12 +27,30 @@ _POSITION = re.compile(
 _DECLINES = re.compile(
     r"(?:can(?:not|['’]t)|unable to|impossible to|not possible to|no way to|do(?: not|n['’]t)) (?:\w+ )?"
     r"(?:tell|know|determine|identify|say|decide|decode|choose|pick|work out)"
-    r"|not (?:have )?enough|insufficient|message (?:\w+ ){1,3}(?:empty|blank|missing)|no message|^\W*unknown\W*$",
+    r"|not (?:have )?enough|not sure|insufficient"
+    r"|message (?:\w+ ){1,3}(?:empty|blank|missing)|no message|^\W*unknown\W*$",
     re.IGNORECASE,
 )
 _NO_VALUE = re.compile(r"\(?(?:none|null|n/a|missing|absent|not (?:given|present|specified)|[-–—])\)?", re.IGNORECASE)
 _UNKNOWN = re.compile(r"\?+|\.\.\.|unknown", re.IGNORECASE)
-_DECORATIONS = [re.compile(pattern) for pattern in (r"[.,]$", r"^[*`]+|[*`]+$", r"(?<=\S) \([^()]*\)$", r"\s+$")]
+# A run of marks is matched from its start alone, or a long one would take quadratic time.
+_DECORATIONS = [
+    re.compile(pattern, re.IGNORECASE | re.DOTALL)
+    for pattern in (
+        r"(?<![.,])[.,]+$",
+        r"(?<=\S)\s\([^()]*\)$",
+        r"(?<=[^\s*`])(?:\*\*|`)[.,]?\s.*",
+        r"(?<=\S)(?:\s[-–—]\s|[.,]\s(?:this|that|it|which|so|because|since)\s).*",
+        r"^[^\s→]+\s(?:→|->)\s",
+        r"(?<=\w)\)\s[^()]*$",
+        r"</\w+>$",
+        *(
+            rf"^[{marks}]+|(?<![{marks}])[{marks}]+$"
+            for marks in ("*`", '"“”', "'‘’", "_", ")", r"\]", "}", "!✓✅", r"\s")
+        ),
+    )
+]
+_MOST_DECORATIONS = 8
 
 
 class AnswerReader:
@@ -35,28 +59,26 @@ class AnswerReader:
         self._required = [field.name for field in task.fields if not field.optional]
         self._by_fold = {folded(name): name for name in self._fields}
         # A value may really end in a full stop or a bracket. Where one of its field's does, those are left on.
-        self._occurs = cache(lambda name, find: any(find(item.get(name, "")) for item in task.all_items))
+        values = cache(lambda name: {item.get(name, "") for item in task.all_items})
+        self._occurs = cache(lambda name, find: any(find(v) or find(v.rstrip(". ")) for v in values(name)))
         names = sorted(self._fields, key=len, reverse=True)
         spellings = "|".join(
             f"{re.escape(render_name(name))}|" + "[ _-]?".join(map(re.escape, re.split(r"[ _-]", name)))
             for name in names
         )
         label = rf"{_EMPHASIS}({spellings}){_EMPHASIS}:(?:[*_`]{{1,3}}(?=\s))?[ \t]*"
-        # A value ends with its line, at a semicolon, or at a comma that another field's label follows.
+        # A value ends with its line, at a semicolon, or at a comma or bar that another field's label follows.
         self._pair = re.compile(
-            rf"(?<![\w.]){label}(?:({QUOTED})(?=[*`.]*(?:[;,\n]| \(|\s*$))|(.*?)(?=;|$|, {label}))",
+            rf"(?<![\w.]){label}(?:({QUOTED})(?=[*`.]*(?:[;,\n]| \(|\s*$))|(.*?)(?=;|$|(?:, ?| \| ){label}))",
             re.IGNORECASE | re.MULTILINE,
         )
 
     def read(self, text: str, message: str, candidates: Sequence[Item]) -> Item:
         """The rebuilt item or, where there are candidates, the one that the reply describes or counts to."""
         text = _inside_wrapper(text)
-        item = parse_item(text, list(self._fields))
-        if render_item(item) != text or not self._is_whole(item):
-            # Or an arm whose messages look like answers would win with no reading.
-            if text == message.strip() and not (candidates and text.isdecimal()):
-                raise FormError("no_answer")
-            item = self._find(text, message, candidates)
+        item = self._as_asked(text) or self._find(self._without_echo(text, message, candidates), message, candidates)
+        if item in candidates:
+            return item
         item = {name: plain for name, value in item.items() if (plain := self._undecorated(name, value))}
         if not candidates or item in candidates:
             return self._unhedged(item)
@@ -69,17 +91,36 @@ class AnswerReader:
     def declines(self, text: str) -> bool:
         """Whether a reply says that it cannot tell, and names no value."""
         text = _inside_wrapper(text)
-        values = [value for item in self._items(text, "") for value in item.values()]
-        return all(map(_UNKNOWN.fullmatch, values)) if values else bool(_DECLINES.search(text))
+        values = [self._undecorated(*pair) or "?" for item in self._items(text, "") for pair in item.items()]
+        if values:
+            return all(map(_UNKNOWN.fullmatch, values))
+        return bool(_DECLINES.search(text)) and not _GUESS.search(text)
+
+    def _as_asked(self, text: str) -> Item | None:
+        item = parse_item(text, list(self._fields))
+        return item if render_item(item) == text and self._is_whole(item) else None
+
+    def _without_echo(self, text: str, message: str, candidates: Sequence[Item]) -> str:
+        """Or an arm whose messages look like answers would win with no reading."""
+        message = message.strip()
+        if text == message and not (candidates and text.isdecimal()):
+            raise FormError("no_answer")
+        echoed = message in text and not self._as_asked(message) and any(map(self._is_whole, self._items(message, "")))
+        return text.replace(message, "\n\n") if echoed else text
 
     def _find(self, text: str, message: str, candidates: Sequence[Item]) -> Item:
-        conclusion = _CONCLUSION.search(text)
+        conclusion = _conclusion(text, self._by_fold)
         for part in (text[conclusion.start() :], text) if conclusion else (text,):
             items = list(self._items(part, message))
+            if (
+                len(joined := dict(pair for item in items for pair in item.items()))
+                == len(items)
+                == sum(map(len, items))
+            ):
+                items = [joined] if joined else []  # a paragraph for each field
             if any(map(self._is_whole, items)):
                 return self._only(items)
-            named = {int(found[1]) for found in map(_POSITION.match, part.split("\n")) if found}
-            if len(named) == 1 and _POSITION.match(part) and (position := named.pop()) <= len(candidates):
+            if (position := _position(part)) and position <= len(candidates):
                 return candidates[position - 1]
         if not items:
             raise FormError("no_answer")
@@ -136,7 +177,9 @@ class AnswerReader:
     def _undecorated(self, name: str, value: str) -> str:
         """Empty where the value only says that an optional field is absent."""
         field = self._fields[name]
-        while not _is_listed(field, value):
+        for _ in range(_MOST_DECORATIONS):
+            if _is_listed(field, value) or self._hedges(name, value):
+                break
             before = value
             for decoration in _DECORATIONS:
                 if decoration.search(value) and not self._occurs(name, decoration.search):
@@ -146,10 +189,14 @@ class AnswerReader:
                 return "" if absent else value
         return value
 
+    def _hedges(self, name: str, value: str) -> bool:
+        return bool(_HEDGE.search(value)) and not self._occurs(name, _HEDGE.search)
+
     def _unhedged(self, item: Item) -> Item:
         for name, value in item.items():
-            field, parts = self._fields[name], re.split(r" or |/", value)
-            if len(parts) > 1 and not _is_listed(field, value) and all(_is_listed(field, part) for part in parts):
+            field, parts = self._fields[name], re.split(r" or |/|, ", value)
+            several = len(parts) > 1 and all(_is_listed(field, part) for part in parts)
+            if (several or self._hedges(name, value)) and not _is_listed(field, value):
                 raise FormError("two_answers")
         return item
 
@@ -157,11 +204,24 @@ class AnswerReader:
 def read_number(text: str, candidates: Sequence[Item]) -> Item:
     """A pick among pictures, which only a number can name."""
     text = _inside_wrapper(text)
-    conclusion = _CONCLUSION.search(text)
-    numbers = set(re.findall(r"\d{1,4}", text[conclusion.end() :] if conclusion else text))
-    if len(numbers) != 1 or not 1 <= (number := int(numbers.pop())) <= len(candidates):
+    if conclusion := _conclusion(text):
+        text = text[conclusion.start() :]
+    numbers = {position} if (position := _position(text)) else set(map(int, re.findall(r"\d{1,4}", text)))
+    if len(numbers) != 1 or not 1 <= (number := numbers.pop()) <= len(candidates):
         raise FormError("no_number", count=len(candidates))
     return candidates[number - 1]
+
+
+def _conclusion(text: str, field_names: Container[str] = ()) -> re.Match[str] | None:
+    """Where a reply says that its answer follows. A field may be called `answer` too."""
+    found = [one for one in _CONCLUSION.finditer(text) if one[1] or one[2].casefold() not in field_names]
+    return next((one for one in found if one[1]), found[0] if found else None)
+
+
+def _position(text: str) -> int | None:
+    """The number that a reply opens with, unless it offers another."""
+    named = {int(found[1]) for found in map(_POSITION.match, text.split("\n")) if found}
+    return named.pop() if len(named) == 1 and _POSITION.match(text) and not _OTHER_NUMBER.search(text) else None
 
 
 def _inside_wrapper(text: str) -> str:
