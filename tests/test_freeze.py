@@ -5,6 +5,7 @@ import json
 from pathlib import Path
 
 import pytest
+from authors import in_words
 from hypothesis import given
 from hypothesis import strategies as st
 from support import lines, mock_run, trials_of, write
@@ -70,7 +71,7 @@ def test_exactly_the_items_that_collide_are_listed():
 
 
 def test_an_irregular_code_gets_a_spec_and_no_encoder(endpoint):
-    endpoint.script = lambda call: f"m{len(endpoint.calls)}" if call.is_sender else None
+    endpoint.script = lambda call: f"m{len(endpoint.calls)}" if call.is_sender else in_words(call)
     assert refgame.freeze(endpoint.compare(protocols="shorthand").folder, out="odd").summary.round_trip is None
     assert "not regular" in Path("odd/spec.md").read_text()
     with pytest.raises(InputError, match="no regular code"):

@@ -23,12 +23,14 @@ class Code(Record):
 
 
 class Clip(Record):
-    """How the values of an open field are written, since no table could list them."""
+    """How a field's values are written where they have no code."""
 
     field: str
-    how: Literal["whole", "unprefixed", "start", "end"]
+    how: Literal["whole", "unprefixed", "start", "end"] = "whole"
     prefix: str = ""
     size: int = Field(1, ge=1)
+    width: int | None = Field(None, ge=1)
+    """The length of each value as it is written. Nothing is padded or cut to fit."""
 
     def applied(self, value: str) -> str:
         if self.how in ("whole", "unprefixed"):
@@ -49,6 +51,17 @@ class Layout(Record):
     """The fields of the order whose place may be empty."""
     inferred: bool = False
     """Whether it was read off a pair's messages. Then the pair's own rules stand for it in prompts."""
+    gaps: bool = True
+    """Whether an empty place keeps its separator."""
+    tag_separator: str | None = Field(None, min_length=1)
+    """What comes before each tag, if not the separator."""
+    tag_mark: str = TAG_MARK
+    shared: tuple[tuple[str, ...], ...] = ()
+    """Groups of fields that use each other's codes."""
+    implied: tuple[Code, ...] = ()
+    """Codes that follow from the rest of the codebook, and so are not shown to agents."""
+    brief: bool = False
+    """Whether agents are shown it as one line, and not in sentences."""
 
 
 class Codebook(Record):
@@ -70,6 +83,17 @@ class Codebook(Record):
             if code.field is not None:
                 table[code.field][code.meaning] = code.code
         return dict(table)
+
+    def full_table(self) -> dict[str, dict[str, str]]:
+        """With the codes that the layout implies or shares. A field's own code comes first."""
+        if not self.layout:
+            return self.table()
+        own = Codebook(codes=(*self.layout.implied, *self.codes)).table()
+        table = dict(own)
+        for group in self.layout.shared:
+            if pooled := {value: code for name in group for value, code in own.get(name, {}).items()}:
+                table |= {name: pooled | own.get(name, {}) for name in group}
+        return table
 
     def collisions(self) -> list[list[Code]]:
         """Meanings that share a code within one field. Across fields, position can tell them apart."""

@@ -1,23 +1,78 @@
 """A codebook in words, as agents and reports show it."""
 
+import re
+from collections import defaultdict
+
 from refgame.core.codebook import TAG_MARK, Clip, Code, Codebook, Layout
 from refgame.formats.prompts import Prompts
-from refgame.formats.rendering import quote, render_item, render_name
+from refgame.formats.rendering import folded, parse_item, quote, render_item, render_name
 
 
 def render_codebook(codebook: Codebook, prompts: Prompts | None = None) -> str:
     prompts, layout = prompts or Prompts(), codebook.layout
+    declared = layout if layout and not layout.inferred else None
+    brief = declared if declared and _is_brief(declared) else None
+    table, loose = defaultdict(dict, codebook.table()), []
+    for code in (code for code in codebook.codes if code.field is None):
+        group, value = group_and_value(code.meaning)
+        if brief and group:
+            table[group][value] = code.code
+        else:
+            loose.append(_entry(code.code, code.meaning))
     lines = [
         f"{render_name(field)}: " + ", ".join(_entry(code, value) for value, code in codes.items())
-        for field, codes in codebook.table().items()
+        for field, codes in table.items()
     ]
-    lines += [_entry(code.code, code.meaning) for code in codebook.codes if code.field is None]
-    rules = layout_rules(layout, prompts) if layout and not layout.inferred else []
+    lines += loose
+    rules = layout_rules(declared, prompts) if declared and not (brief and _is_said(brief, codebook.rules)) else []
     rules += [" ".join(rule.split()) for rule in codebook.rules]
     return "\n".join([*lines, *(prompts.render("codebook.rule", rule=rule) for rule in rules)])
 
 
+def group_and_value(meaning: str) -> tuple[str, str]:
+    """`airport: ATL` has a group, and `ATL` none."""
+    named = parse_item(meaning)
+    return next(iter(named.items())) if len(named) == 1 else ("", meaning)
+
+
+def _is_brief(layout: Layout) -> bool:
+    """The sentences can state only an order, a separator, clips and plain tags."""
+    stated = layout.gaps and not layout.shared and (layout.tag_separator, layout.tag_mark) == (None, TAG_MARK)
+    return layout.brief or not stated
+
+
+def _is_said(layout: Layout, rules: tuple[str, ...]) -> bool:
+    """Whether the rules name the fields in their order, and hold each mark and prefix."""
+    text = " ".join(rules)
+    marks = [layout.separator, *(clip.prefix for clip in layout.clips)]
+    marks += [layout.tag_separator or "", layout.tag_mark] if layout.tagged else []
+    rest = folded(text)
+    for name in layout.order:
+        _, found, rest = rest.partition(folded(name) or name)
+        if not found:
+            return False
+    # Any sentence has spaces and commas, so those must be named or quoted.
+    named = {"": "no sep|without sep|no space|concatenat|joined", " ": "space", ",": 'comma|","', ".": r'dot|"\."'}
+    wanted = [named.get(mark, re.escape(mark)) for mark in (layout.separator, *filter(None, marks))]
+    return not layout.shared and all(re.search(pattern, text, re.IGNORECASE) for pattern in wanted)
+
+
+def _brief_rule(layout: Layout, prompts: Prompts) -> str:
+    clips = {clip.field: clip for clip in layout.clips if clip.prefix or clip.how in ("start", "end")}
+    places = [f"{name} {clip_rule(clips[name], prompts)}" if name in clips else name for name in layout.order]
+    return prompts.render(
+        "codebook.form",
+        form=layout.separator.join(f"<{place}>" for place in places),
+        tag=(layout.tag_separator or layout.separator, layout.tag_mark) if layout.tagged else None,
+        closes_gaps=bool(layout.separator) and not layout.gaps,
+        shared=layout.shared,
+        others=[f"{name} {clip_rule(clip, prompts)}" for name, clip in clips.items() if name not in layout.order],
+    )
+
+
 def layout_rules(layout: Layout, prompts: Prompts) -> list[str]:
+    if _is_brief(layout):
+        return [_brief_rule(layout, prompts)]
     rules = [prompts.render("codebook.order", order=layout.order, separator=layout.separator)]
     if layout.tagged:
         rules.append(prompts.render("codebook.tagged", mark=TAG_MARK))

@@ -8,6 +8,7 @@ import string
 from collections.abc import Collection, Iterator, Sequence
 from random import Random
 
+from refgame.agents.mock.playing import field_layout
 from refgame.core.codebook import FIELD_NAMES, Code, Codebook, Example
 from refgame.core.payloads import FieldSpec
 from refgame.formats.exact_json import minified
@@ -25,7 +26,11 @@ def proposal(game: Game, lesson: Sequence[Example], rng: Random) -> str:
         Code(field=FIELD_NAMES, meaning=f.name, code=_letters(f.name.split(".")[-1])[0]) for f in fields if f.rare
     ]
     codebook = Codebook(codes=tuple(codes)).with_codes(_induced(lesson, fields))
-    return _written(codebook.codes, ["Write the codes in the order of the fields."])
+    layout = field_layout(game.task, game.settings, learned=True)
+    if not fields or (layout.tagged and not layout.separator):
+        return _written(codebook.codes, ["Write the codes in the order of the fields."])
+    tags = {"before": layout.separator, "mark": layout.tag_mark} if layout.tagged else None
+    return _written(codebook.codes, [], {"order": layout.order, "separator": layout.separator, "tags": tags})
 
 
 def revision(game: Game, codebook: Codebook, rng: Random) -> str:
@@ -96,5 +101,6 @@ def _induced(heard: Sequence[Example], fields: Sequence[FieldSpec]) -> Iterator[
                 yield Code(field=field.name, meaning=example.item[field.name], code=piece)
 
 
-def _written(codes: Sequence[Code], rules: list[str]) -> str:
-    return minified({"codes": [{"meaning": meaning_of(code), "code": code.code} for code in codes], "rules": rules})
+def _written(codes: Sequence[Code], rules: list[str], layout: dict[str, object] | None = None) -> str:
+    listed = [{"meaning": meaning_of(code), "code": code.code} for code in codes]
+    return minified({"codes": listed, "rules": rules} | ({"layout": layout} if layout else {}))

@@ -8,6 +8,7 @@ from random import Random
 from refgame.core.codebook import Example, Layout
 from refgame.core.errors import UnreadableError
 from refgame.core.payloads import Item, Seen, Task
+from refgame.core.settings import GameSettings
 from refgame.formats.rendering import parse_sentence
 from refgame.protocols.base import Protocol
 from refgame.protocols.json_protocol import read_json
@@ -36,10 +37,13 @@ def with_layout(protocol: Protocol) -> Protocol:
 
 
 def plain_layout(protocol: Protocol) -> Layout:
-    task, settings = protocol.task, protocol.settings
+    return field_layout(protocol.task, protocol.settings, learned=protocol.learned)
+
+
+def field_layout(task: Task, settings: GameSettings, *, learned: bool) -> Layout:
     order = tuple(field.name for field in task.fields if not field.rare)
     uncoded = "".join(item.get(f.name, "") for f in task.fields if not f.values for item in task.practice)
-    joined = protocol.learned and (settings.alphabet or (not uncoded and settings.budget < 2 * len(order) - 1))
+    joined = learned and (settings.alphabet or (not uncoded and settings.budget < 2 * len(order) - 1))
     return Layout(
         order=order,
         separator="" if joined else next((mark for mark in _SEPARATORS if mark not in uncoded), "|"),
