@@ -6,6 +6,7 @@ from collections import Counter
 
 import httpx
 import pytest
+from authors import in_words
 from scipy.stats import binomtest
 from support import completion, lines, mock_run, trials_of, wording, write
 
@@ -193,7 +194,7 @@ class TestTheShorthandIsTheAgentsOwn:
         assert result.summary.arms["shorthand"].learning.scaffolded
 
     def test_worked_examples_are_the_pairs_own_writing(self, endpoint):
-        endpoint.script = lambda call: f"mine {len(render_item(call.target))}" if call.is_sender else None
+        endpoint.script = lambda call: f"mine {len(render_item(call.target))}" if call.is_sender else in_words(call)
         result = endpoint.compare(protocols="shorthand", rounds=1)
         (version,) = lines(result.folder, "codebooks.jsonl")
         assert len(version["examples"]) == 8
@@ -201,7 +202,7 @@ class TestTheShorthandIsTheAgentsOwn:
 
     def test_a_revision_drops_the_examples_that_it_outdates_and_no_others(self, endpoint):
         revision = json.dumps({"codes": [{"meaning": "size: tiny", "code": "NEW"}], "rules": []})
-        endpoint.script = lambda call: revision if call.is_revision else None
+        endpoint.script = lambda call: revision if call.is_revision else in_words(call)
         result = endpoint.compare(protocols="shorthand")
         examples = lines(result.folder, "codebooks.jsonl")[1]["examples"]
         tiny = [example for example in examples if example["item"]["size"] == "tiny"]
