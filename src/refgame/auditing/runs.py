@@ -3,10 +3,10 @@
 import json
 from collections.abc import Iterable, Iterator
 
-from refgame.core.codebook import CodebookVersion
 from refgame.core.messages import Message
 from refgame.core.trials import Trial
 from refgame.protocols.registry import build_protocol
+from refgame.scoring.layouts import codebooks_in_use
 from refgame.store.folder import NOTEBOOKS, TRIALS, RunFolder
 
 
@@ -14,12 +14,10 @@ def run_messages(folder: RunFolder, file: str, trials: Iterable[Trial]) -> Itera
     """What the models' senders wrote in practice and in the exam. Probes only repeat it, and baselines send symbols."""
     config, task = folder.config(), folder.task()
     schemas = {protocol.name: build_protocol(protocol, task, config.game).schema for protocol in config.protocols}
-    versions: dict[tuple[str, int, int | None], CodebookVersion] = {
-        (v.arm, v.pair, v.version): v for v in folder.codebooks()
-    }
+    books = codebooks_in_use(task, folder.codebooks(), folder.trials())
     for line, trial in enumerate(trials, 1):
         if trial.arm in schemas and trial.phase in ("practice", "exam"):
-            version, schema = versions.get((trial.arm, trial.pair, trial.codebook_version)), schemas[trial.arm]
+            codebook, schema = books.get((trial.arm, trial.pair, trial.codebook_version or 0)), schemas[trial.arm]
             unsent = trial.outcome in ("refused", "truncated") and trial.message is None
             text = trial.raw_message if schema or trial.message is None else trial.message
             yield Message(
@@ -28,7 +26,7 @@ def run_messages(folder: RunFolder, file: str, trials: Iterable[Trial]) -> Itera
                 text,
                 speaker=trial.arm,
                 conversation=f"{trial.arm}, pair {trial.pair}"
-                + (f", version {version.version}" if version else "")
+                + (f", version {trial.codebook_version}" if codebook else "")
                 + (f", sender {trial.agents[0]}" if trial.agents else ""),
                 round=str(trial.round) if trial.round else "exam",
                 by_agent=not unsent,
@@ -37,7 +35,7 @@ def run_messages(folder: RunFolder, file: str, trials: Iterable[Trial]) -> Itera
                 correct=trial.outcome == "correct",
                 # A delivered message has passed the schema already, and `true` is the schema that accepts all.
                 schema=schema and (schema if trial.message is None else True),
-                codebook=version.codebook if version else None,
+                codebook=codebook,
                 trial=trial.key,
             )
     for line, notebook in enumerate(folder.notebooks(), 1):

@@ -28,7 +28,9 @@ def written_codebook(document: dict[str, Any], path: Path) -> Codebook:
     if not document or not document.keys() <= Codebook.model_fields.keys():
         return _declaring(_from_object(document, path), path)
     codes = document.get("codes", [])
-    return Codebook.checked(document | {"codes": _from_object(codes, path) if isinstance(codes, dict) else codes}, path)
+    if isinstance(codes, dict):
+        codes = _from_object(codes, path, defaults="layout" in document)
+    return Codebook.checked(document | {"codes": codes}, path)
 
 
 def _declaring(codes: list[Code], path: Path) -> Codebook:
@@ -44,11 +46,13 @@ def _code(code: Any, meaning: Any, field: Any = None) -> Code:
     return Code(code=str(code), meaning=str(meaning), field=field and str(field))
 
 
-def _from_object(document: dict[str, Any], path: Path) -> list[Code]:
+def _from_object(document: dict[str, Any], path: Path, *, defaults: bool = False) -> list[Code]:
+    """With `defaults`, an empty code is kept."""
     if all(isinstance(entry, str) for entry in document.values()):
         return [_code(code, meaning) for code, meaning in document.items() if code]
     if all(isinstance(entry, dict) for entry in document.values()):
-        return [_code(code, value, field) for field, codes in document.items() for value, code in codes.items() if code]
+        listed = ((code, value, field) for field, codes in document.items() for value, code in codes.items())
+        return [_code(code, value, field) for code, value, field in listed if code or (defaults and code == "")]
     raise InputError(f"Cannot read {path} as a codebook; {_FORMS}.")
 
 

@@ -22,6 +22,7 @@ class GivenProtocol(Protocol):
         layout = self.codebook.layout
         self.codec = LayoutCodec(self.codebook) if layout else None
         named = [*SLOT.findall(config.template or ""), *(layout.order if layout else ())]
+        named += [name for group in layout.shared for name in group] if layout else []
         if unknown := [name for name in named if name not in task.field_names]:
             raise InputError(
                 f"The protocol {config.name} names the field {unknown[0]!r}, which {task.name} lacks; "

@@ -26,6 +26,13 @@ def shared_codes(codebook: Codebook, task: Task) -> list[Code]:
     return found
 
 
+def declared_table(codebook: Codebook) -> dict[str, dict[str, str]]:
+    """Field to value to code, for the codes that the author wrote down, shared ones included."""
+    written = {(group_and_value(c.meaning)[1] if c.field is None else c.meaning, c.code) for c in codebook.codes}
+    tables = ((name, dict(e for e in codes.items() if e in written)) for name, codes in codebook.full_table().items())
+    return {name: codes for name, codes in tables if codes}
+
+
 def completed(layout: Layout, codebook: Codebook, task: Task, learned: tuple[Code, ...] = ()) -> Layout:
     """With the shared codes, and with each value that has no code standing for itself."""
     implied = [*shared_codes(codebook, task), *learned]

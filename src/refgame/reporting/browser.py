@@ -1,11 +1,10 @@
 """The data behind the page's transcript browser."""
 
 import json
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from functools import cache
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -17,9 +16,12 @@ from refgame.core.seeds import stream
 from refgame.core.trials import Trial
 from refgame.formats.marks import MARK, data_url
 from refgame.formats.rendering import render_item, render_payload
+from refgame.protocols.codebook_text import meaning_of
+from refgame.protocols.implied import declared_table
 from refgame.protocols.layout import LayoutCodec
 from refgame.reporting.text import visible
-from refgame.scoring.dictionary import Inducer, Piece, pieces
+from refgame.scoring.dictionary import Inducer, Piece, pieces, words
+from refgame.scoring.layouts import codebooks_in_use
 from refgame.store.folder import CALLS
 from refgame.store.journal import read_exchanges
 from refgame.store.loaded import Transcript
@@ -44,33 +46,23 @@ def _sample(transcript: Transcript) -> tuple[list[Trial], int]:
 
 
 class _Glosser:
-    """From the codebook in force; where none is declared, from the dictionary induced from the pair's exam."""
+    """By position where a layout cuts the message. Anything less sure is marked with ≈."""
 
     def __init__(self, transcript: Transcript) -> None:
         self._transcript = transcript
-        self._books = {(book.arm, book.pair, book.version): book.codebook for book in transcript.codebooks}
-        self._codec = cache(LayoutCodec)
+        trials = (trial for phase in transcript.phases() for trial in phase)
+        books = codebooks_in_use(transcript.task, transcript.codebooks, trials)
+        self._books = {key: _Glossary(book) for key, book in books.items() if book != Codebook()}
         self._induced: dict[tuple[str, int], list[tuple[Piece, str, str]]] = {}
 
     def glosses(self, trial: Trial) -> list[str]:
         message = trial.message or ""
-        codebook = self._books.get((trial.arm, trial.pair, trial.codebook_version or 0), Codebook())
-        if codebook.layout:
-            with suppress(UnreadableError):
-                codec = self._codec(codebook)
-                read = ((name, piece, codec.meanings(name, piece)) for name, piece in codec.pieces(message).items())
-                return [f"{piece} = {name}: {' or '.join(meant) or '?'}" for name, piece, meant in read]
-            return []
-        if table := codebook.table():
-            return [f"{part} = {' or '.join(meant)}" for part, meant in declared_meanings(table, message).items()]
+        if glossary := self._books.get((trial.arm, trial.pair, trial.codebook_version or 0)):
+            return glossary.glosses(message)
         if (trial.arm, trial.pair) not in self._induced:
             exam = self._transcript.trials(trial.arm, "exam")
-            start = trial.pair * self._transcript.config.game.trials
-            said = [
-                (t.target, t.message)
-                for t in exam[start : start + _MESSAGES_FOR_GLOSSES]
-                if t.message and t.pair == trial.pair
-            ]
+            own = ((t.target, t.message) for t in exam if t.message and t.pair == trial.pair)
+            said = list(islice(own, _MESSAGES_FOR_GLOSSES))
             found = Inducer(self._transcript.task.fields, said).induce()
             self._induced[trial.arm, trial.pair] = [
                 (f.piece, *meaning) for meaning, f in found.items() if f.precision >= 0.9
@@ -80,14 +72,28 @@ class _Glosser:
         return [f"{piece.text} ≈ {field}: {value}" for piece, field, value in entries if piece in present]
 
 
-def declared_meanings(table: dict[str, dict[str, str]], message: str) -> dict[str, list[str]]:
-    """Each declared code in the message, longest first where they overlap, with all that it may mean."""
-    meanings = defaultdict(list)
-    for field, codes in table.items():
-        for value, code in codes.items():
-            meanings[code].append(f"{field}: {value}")
-    found = re.findall("|".join(map(re.escape, sorted(meanings, key=len, reverse=True))), message)
-    return {code: meanings[code] for code in found}
+class _Glossary:
+    def __init__(self, codebook: Codebook) -> None:
+        self._codec = LayoutCodec(codebook) if codebook.layout else None
+        self._inferred = bool(codebook.layout and codebook.layout.inferred)
+        self._table = declared_table(codebook)
+        self._meanings = defaultdict(list)
+        for code in codebook.codes:
+            self._meanings[code.code].append(meaning_of(code))
+
+    def glosses(self, message: str) -> list[str]:
+        if not self._codec:  # a code inside a longer word may be a part of something else
+            known = (word for word in dict.fromkeys(words(message)) if word in self._meanings)
+            return [f"{word} ≈ {' or '.join(self._meanings[word])}" for word in known]
+        with suppress(UnreadableError):
+            read = self._codec.pieces(message).items()
+            return [self._gloss(name, piece, self._codec.meanings(name, piece)) for name, piece in read]
+        return []
+
+    def _gloss(self, name: str, piece: str, meant: list[str]) -> str:
+        declared = piece in self._table.get(name, {}).values()
+        sure = not self._inferred or declared or meant == [piece]
+        return f"{piece or '(left out)'} {'=' if sure else '≈'} {name}: {' or '.join(meant) or '?'}"
 
 
 def browser_data(transcript: Transcript, auditor: Auditor) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from refgame.protocols.codebook_text import layout_rules
 from refgame.reporting.blocks import Block, Heading, Line, table
 from refgame.reporting.comparison import MOCK_LABEL
 from refgame.reporting.text import inert
+from refgame.scoring.layouts import REGULAR_SHARE
 
 
 def frozen_view(
@@ -31,11 +32,12 @@ def frozen_view(
         for rule in dict.fromkeys([*(layout_rules(layout, Prompts()) if layout else ()), *codebook.rules])
     )
     if layout and layout.inferred:
-        yield "The order and the separator were read off the pair's practice messages."
+        yield "The layout was read off the pair's practice messages."
     if prompts:
         yield Heading("Codes")
         made = table("field", "value", "code", left=(0, 1, 2))
-        for code in codebook.codes:
+        implied = [code for code in layout.implied if code.code != code.meaning] if layout else []
+        for code in (*codebook.codes, *implied):
             made.add_row(*map(inert, (code.field or "", code.meaning, code.code)))
         yield made
         yield Heading("Examples")
@@ -47,9 +49,7 @@ def frozen_view(
     if summary.round_trip:
         yield from _round_trip(summary.round_trip, most)
     else:
-        yield Line(
-            "The code is not regular: no order and separator give the pair's messages, so it has no encoder.", "warning"
-        )
+        yield Line("The code is not regular: no layout gives the pair's messages, so it has no encoder.", "warning")
     for role, turns in (prompts or {}).items():
         yield Heading(f"The {role}'s prompt")
         yield from (Line(line, "code") for line in turns[0]["content"].split("\n") if line)
@@ -61,7 +61,11 @@ def _round_trip(checked: RoundTrip, most: int | None) -> Iterator[Block]:
         f"{checked.passed:,} of {checked.items:,} items are encoded and decoded back to themselves.",
         "warning" if checked.failures else "plain",
     )
-    yield f"The encoder writes {percent(checked.agreement)} of the pair's exam messages exactly as the pair did."
+    agreed = f"The encoder writes {percent(checked.agreement)} of the pair's exam messages exactly as the pair did."
+    if checked.agreement < REGULAR_SHARE:
+        yield Line(f"{agreed} So the exam's accuracy does not hold for the encoder's messages.", "warning")
+    else:
+        yield agreed
     reasons = Counter(failure.reason for failure in checked.failures).most_common()
     yield from (Line(inert(f"{count:,} fail, as {reason}.", 300), "bad", 1) for reason, count in reasons[:most])
     if checked.failures and most:

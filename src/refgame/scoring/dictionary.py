@@ -44,8 +44,9 @@ def words(message: str) -> list[str]:
 
 def take_codes(codes: Sequence[str], message: str) -> tuple[list[str], list[str]]:
     """The codes that the message lacks, and the pieces of it that are left once the others are taken out."""
-    parts, missing = words(message), []
-    if len(parts) >= max(len(codes), 2) and all(words(code) == [code] for code in codes):
+    parts, missing, codes = words(message), [], [code for code in codes if code]
+    joined = all(code in message and code not in parts for code in codes)
+    if not joined and len(parts) >= max(len(codes), 2) and all(words(code) == [code] for code in codes):
         # Where codes stand apart, a code inside another word does not count.
         for code in codes:
             parts.remove(code) if code in parts else missing.append(code)
@@ -68,12 +69,16 @@ def pieces(message: str, joined: bool) -> frozenset[Piece]:
     return frozenset(Piece(text, whole, where) for text, whole, place in placed for where in (place, None))
 
 
+def are_joined(fields: Sequence[FieldSpec], said: Sequence[Said]) -> bool:
+    return bool(said) and median(len(words(message)) for _, message in said) < len(fields)
+
+
 class Inducer:
     """Learns from items and their messages. Only a field that lists its values gets entries."""
 
     def __init__(self, fields: Sequence[FieldSpec], said: Sequence[Said]) -> None:
         self._meanings = [(field.name, value) for field in fields for value in field.values]
-        self._joined = bool(said) and median(len(words(message)) for _, message in said) < len(fields)
+        self._joined = are_joined(fields, said)
         present = [pieces(message, self._joined) for _, message in said]
         counts = Counter(piece for own in present for piece in own)
         common = sorted((piece for piece in counts if counts[piece] > 1), key=lambda p: (-counts[p], _preference(p)))

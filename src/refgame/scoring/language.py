@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache, cached_property
+from statistics import mode
 from typing import Literal
 
 import numpy as np
@@ -11,7 +13,10 @@ from refgame.core.numbering import numbered, value_numbers
 from refgame.core.payloads import Task
 from refgame.core.results.summary import Drift, Entry, LanguageSummary
 from refgame.core.trials import Trial
-from refgame.scoring.dictionary import Inducer, Said, take_codes, words
+from refgame.protocols.implied import declared_table
+from refgame.protocols.layout import LayoutCodec
+from refgame.scoring.dictionary import Inducer, Said, are_joined, pieces, take_codes, words
+from refgame.scoring.layouts import REGULAR_SHARE, with_inferred_layout
 from refgame.scoring.structure import Language, measure
 from refgame.scoring.structure.language import as_characters
 from refgame.scoring.training import agreement, mean_of_defined
@@ -19,6 +24,8 @@ from refgame.scoring.training import agreement, mean_of_defined
 MOST_PAIRS = 10
 MOST_MESSAGES = 500
 FOLDS = 5
+
+_Meaning = tuple[str, str]
 
 _STRUCTURE = ("topsim", "posdis", "bosdis", "entropy_bits", "mutual_information_bits")
 
@@ -58,7 +65,7 @@ def language_summary(
         inducer = Inducer(task.fields, [*said, *earlier, *_examples([final] if final else [])])
         entries.append(list(entries_of(inducer, final.codebook if final else Codebook())))
         decoded.append(_decoding(task, inducer, said))
-        departures.append(departure(final.codebook, said) if final else None)
+        departures.append(departure(with_inferred_layout(task, final.codebook, said), said) if final else None)
         texts = [message for _, message in said]
         meanings = value_numbers([item for item, _ in said], task.field_names)
         structures.append(measure(Language(meanings, as_characters(list(map(words, texts))) if in_words else texts)))
@@ -116,35 +123,79 @@ def _decoding(task: Task, inducer: Inducer, said: Sequence[Said]) -> tuple[float
 
 
 def departure(codebook: Codebook, said: Sequence[Said]) -> float | None:
-    """The share of values with a declared code whose message lacks that code."""
-    table = codebook.table()
-    expected = (
-        [table[name][value] for name, value in item.items() if value in table.get(name, ())] for item, _ in said
-    )
-    counts = [
-        (len(take_codes(codes, message)[0]), len(codes)) for codes, (_, message) in zip(expected, said, strict=True)
-    ]
-    total = sum(count for _, count in counts)
-    return sum(missing for missing, _ in counts) / total if total else None
+    """The share of values with a declared code whose message lacks that code: in its place, if there is a layout."""
+    table, codec = declared_table(codebook), LayoutCodec(codebook) if codebook.layout else None
+    missing = total = 0
+    for item, message in said:
+        due = {name: table[name][value] for name, value in item.items() if value in table.get(name, ())}
+        if codec and (sent := codec.written_pieces(item, message)) is not None:
+            missing += sum(sent.get(name) != code for name, code in due.items())
+        else:
+            missing += len(take_codes(list(due.values()), message)[0])
+        total += len(due)
+    return missing / total if total else None
 
 
-def _changed(before: Mapping[tuple[str, str], str], after: Mapping[tuple[str, str], str]) -> float | None:
+def _changed(before: Mapping[_Meaning, str], after: Mapping[_Meaning, str]) -> float | None:
     return mean_of_defined(before[meaning] != after[meaning] for meaning in before.keys() & after.keys())
+
+
+class _Use:
+    """What was sent for each listed value in one round."""
+
+    def __init__(self, task: Task, codebook: Codebook, said: Sequence[Said]) -> None:
+        self._task, self._said, self._table = task, said, codebook.table()
+        self._codebook = with_inferred_layout(task, codebook, said)
+
+    def changed_to(self, after: "_Use") -> float | None:
+        if self._placed and after._placed:
+            return _changed(self._placed, after._placed)
+        both = self._induced.keys() & after._induced.keys()
+        # A few messages share many pieces by chance, so use has changed only where no piece has lasted.
+        return mean_of_defined(
+            self._induced[one] != after._induced[one] and not self._telling(one) & after._telling(one) for one in both
+        )
+
+    @cached_property
+    def _placed(self) -> dict[_Meaning, str]:
+        """The usual piece in each value's place. Empty unless a layout cuts most messages."""
+        codec = LayoutCodec(self._codebook) if self._codebook.layout else None
+        cuts = [codec.written_pieces(item, text) if codec else None for item, text in self._said]
+        if sum(cut is not None for cut in cuts) < REGULAR_SHARE * len(cuts):
+            return {}
+        listed, sent = {f.name for f in self._task.fields if f.values}, defaultdict[_Meaning, list[str]](list)
+        for (item, _), cut in zip(self._said, cuts, strict=True):
+            for name in listed & item.keys():
+                sent[name, item[name]].append((cut or {}).get(name, "\0"))  # a new code may leave no cut
+        return {meaning: mode(pieces) for meaning, pieces in sent.items()}
+
+    @cached_property
+    def _induced(self) -> dict[_Meaning, str]:
+        return {
+            (name, value): found.piece.text
+            for (name, value), found in Inducer(self._task.fields, self._said).induce().items()
+            if found.precision == 1 and self._table.get(name, {}).get(value) != ""
+        }
+
+    def _telling(self, meaning: _Meaning) -> set[str]:
+        """The pieces that all of the value's messages have, and some others lack."""
+        joined = are_joined(self._task.fields, self._said)
+        present = [(item.get(meaning[0]) == meaning[1], pieces(text, joined)) for item, text in self._said]
+        common = frozenset.intersection(*(own for meant, own in present if meant))
+        return {piece.text for piece in common - frozenset.intersection(*(own for _, own in present))}
 
 
 def _drift(
     task: Task, practice: Sequence[Trial], versions: Mapping[int, CodebookVersion]
 ) -> Iterator[tuple[int, tuple[float | None, float | None]]]:
-    rounds = {}
+    @cache
+    def use(number: int) -> _Use:
+        said = _said(trial for trial in practice if trial.round == number) + _examples([versions[number]])
+        return _Use(task, versions[number].codebook, said)
+
+    def declared(number: int) -> dict[_Meaning, str]:
+        return {(code.field or "", code.meaning): code.code for code in versions[number].codebook.codes}
+
     for number, version in versions.items():
-        said = _said(trial for trial in practice if trial.round == number) + _examples([version])
-        induced = Inducer(task.fields, said).induce()
-        used = {meaning: found.piece.text for meaning, found in induced.items() if found.precision == 1}
-        rounds[number] = {(code.field or "", code.meaning): code.code for code in version.codebook.codes}, used
-    for number, (declared, used) in rounds.items():
-        if versions[number].status == "proposed" and not versions[number].lesson:
-            continue
-        if (before := rounds.get(versions[number].parent or number - 1)) is None:
-            continue
-        declared_before, used_before = before
-        yield number, (_changed(declared_before, declared), _changed(used_before, used))
+        if (version.status != "proposed" or version.lesson) and (before := version.parent or number - 1) in versions:
+            yield number, (_changed(declared(before), declared(number)), use(before).changed_to(use(number)))

@@ -14,6 +14,7 @@ from refgame.auditing.findings import Findings, Kind
 from refgame.auditing.targeted import Corpus
 from refgame.core.messages import Message
 from refgame.core.numbering import Ints, value_numbers
+from refgame.protocols.layout import LayoutCodec
 from refgame.scoring.dictionary import Inducer, words
 
 _FEWEST_EACH = 3
@@ -37,6 +38,8 @@ class MeaningCheck(Check):
             return
         values = value_numbers([message.target or {} for message in messages], names)
         reported = set()
+        codebook = messages[0].codebook or self._context.codebook
+        codec = LayoutCodec(codebook) if codebook and codebook.layout else None
         for piece, rows in inducer.words_in_use():
             if not 2 * _FEWEST_EACH <= len(rows) < len(messages) * _USUAL:
                 continue
@@ -48,8 +51,20 @@ class MeaningCheck(Check):
                 if not has_two or (piece.text, name) in reported:
                     continue
                 both = rows[np.isin(column[rows], (top[0][0], top[1][0]))]
+                if all(_is_plain(messages[row], name, codec) for row in both):
+                    continue
                 if _report(piece.text, name, column, both, messages, self._findings):
                     reported.add((piece.text, name))
+
+
+def _is_plain(message: Message, name: str, codec: LayoutCodec | None) -> bool:
+    """Whether the message gives this field's value beyond doubt, whatever words it shares with others."""
+    target = message.target or {}
+    if codec and (sent := codec.written_pieces(target, message.text)) and name in sent:
+        return codec.meanings(name, sent[name]) == [target.get(name)]
+    said, spelled = words(message.text), words(target.get(name, ""))
+    # A value may be joined to a tag, as in `cowhite`.
+    return bool(spelled) and all(part in said or (len(part) > 2 and part in message.text) for part in spelled)
 
 
 def _stands_for_one_value(column: Ints, commonest: list[tuple[int, int]]) -> bool:
