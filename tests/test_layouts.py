@@ -160,6 +160,7 @@ def warnings(run):
 
 
 def check(run, design, *, exact=True):
+    """Where it need not be `exact`, a rule may shorten values that practice never showed."""
     transcript = Transcript(RunFolder(run.folder))
     task, glosser, language = transcript.task, _Glosser(transcript), run.summary.arms["shorthand"].language
     assert warnings(run) == []
@@ -167,14 +168,15 @@ def check(run, design, *, exact=True):
     assert not any(drift.used for drift in language.drift)
     for trial in transcript.trials("shorthand", "exam"):
         glossed = dict(re.split(" [=≈] ", gloss, maxsplit=1)[1].split(": ", 1) for gloss in glosser.glosses(trial))
-        assert glossed == (trial.target if design.layout else {}) or not exact
+        assert glossed == (trial.target if design.layout else {})
     frozen = refgame.freeze(run.folder)
     if design.layout is None:
         assert frozen.summary.round_trip is None
         return
     assert frozen.summary.round_trip.failures == []
     codec = refgame.Codec(frozen.folder)
-    for item in task.all_items if exact else ():
+    practised = [trial.target for trial in transcript.trials("shorthand", "practice")]
+    for item in task.all_items if exact else practised:
         assert (codec.encode(item), codec.fields(design.encode(item))) == (design.encode(item), item)
 
 
@@ -215,6 +217,28 @@ def test_a_log_without_targets_is_not_warned_of_what_a_rule_may_explain():
     log = write("log.jsonl", "\n".join(json.dumps({"message": text}) for text in ("2w9B", "B S Z")))
     found = refgame.audit(log, codebook=book).summary.findings
     assert [(one.kind, one.line) for one in found if one.severity != "info"] == [("undeclared_code", 2)]
+
+
+def test_an_empty_place_between_spaces_is_no_covert_channel():
+    rows = [{"id": f"i{n}", "note": "abc"[n % 3], "n": n % 4} for n in range(120)]
+    run = mock_run(
+        [row | {"note": None} if n % 2 else row for n, row in enumerate(rows)], protocols="shorthand", trials=24
+    )
+    assert any("  " in trial["message"] for trial in trials_of(run))
+    assert warnings(run) == []
+
+
+def test_the_authors_schema_is_strict():
+    def objects(part):
+        yield from [part] if "properties" in part else []
+        for inner in (*part.get("properties", {}).values(), *part.get("anyOf", ()), *filter(None, [part.get("items")])):
+            yield from objects(inner)
+
+    found = list(objects(json.loads(wording("codebook.schema"))))
+    assert [(part["required"], part["additionalProperties"]) for part in found] == [
+        (list(part["properties"]), False) for part in found
+    ]
+    assert BY_GOODS.keys() in [part["properties"].keys() for part in found]
 
 
 def test_values_that_share_a_word_are_not_ambiguous():

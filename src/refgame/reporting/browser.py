@@ -91,8 +91,7 @@ class _Glossary:
         return []
 
     def _gloss(self, name: str, piece: str, meant: list[str]) -> str:
-        declared = piece in self._table.get(name, {}).values()
-        sure = not self._inferred or declared or meant == [piece]
+        sure = not self._inferred or piece in self._table.get(name, {}).values()
         return f"{piece or '(left out)'} {'=' if sure else '≈'} {name}: {' or '.join(meant) or '?'}"
 
 

@@ -54,7 +54,7 @@ def with_inferred_layout(task: Task, codebook: Codebook, said: Sequence[Said]) -
     marks = [m for rank, m in enumerate(ranked) if rank < _MOST_SEPARATORS or counts[m] >= REGULAR_SHARE * len(said)]
     spaced = [form.format(mark) for form in ("{} ", " {} ") for mark in marks]
     separators = [*marks, *(mark for mark in spaced if any(mark in message for _, message in said)), ""]
-    before_tags = [None, *marks] if any(field.rare for field in task.fields) else [None]
+    before_tags = [None, *marks] if any(field.rare or field.optional for field in task.fields) else [None]
     search = _Search(task, codebook, said)
     for before, gaps, separator in product(before_tags, (True, False), separators):
         if before != separator and (gaps or separator):
@@ -113,7 +113,7 @@ class _Search:
             if self._dead_ends > _MOST_DEAD_ENDS:
                 return None
         self._dead_ends += 1
-        tagged = any(field.rare for field in self._task.fields)
+        tagged = bool(start.tag_separator) or any(field.rare for field in self._task.fields)
         ended = sum(not rest for rest in rests.values()) >= REGULAR_SHARE * len(self._said)
         may_have_tags = tagged and not start.tag_separator and (places or all(f.rare for f in self._task.fields))
         for mark in (TAG_MARK, "=", "")[: 3 if tagged else 1] if ended or may_have_tags else ():
@@ -159,15 +159,20 @@ class _Search:
             return {}
         return self._codes(field, seen)
 
-    def _codes(self, field: FieldSpec, seen: Mapping[str, Counter[str]]) -> dict[str, str]:
+    def _codes(self, field: FieldSpec, seen: Mapping[str, Counter[str]], *, tagged: bool = False) -> dict[str, str]:
         """Each value's usual piece, where it is not the value itself; then what the rules give for unseen values."""
         declared = self._table.get(field.name, {})
         usual = sorted(((*pieces.most_common(1)[0], value) for value, pieces in seen.items()), key=lambda u: -u[1])
-        verbatim = field.rare or 2 * sum(piece == value for piece, _, value in usual) > len(usual)
+        verbatim = tagged or 2 * sum(piece == value for piece, _, value in usual) > len(usual)
         # Among values that stand for themselves, one odd piece may be a slip.
         found = {value: piece for piece, count, value in usual if count > 1 or not verbatim or piece == value}
-        unseen = [value for value in field.values if value not in found and value not in declared]
+        unseen = [value for value in field.values or seen if value not in found and value not in declared]
         stated = {value: code for value in unseen if (code := self._stated(value))}
+        for piece, _, value in usual if verbatim else ():
+            kept = len(commonprefix([piece, value]))
+            if kept and value[kept:] and f'"{value[kept:]}"' in self._rules:  # a rule shortens this ending
+                ending = [other for other in unseen if other.endswith(value[kept:])]
+                stated = {other: other.removesuffix(value[kept:]) + piece[kept:] for other in ending} | stated
         for case in (str.upper, str.lower) if not verbatim else ():
             if 2 * sum(code == case(value[:1]) for value, code in found.items()) > len(found):
                 stated = {value: case(value[:1]) for value in unseen} | stated
@@ -190,8 +195,8 @@ class _Search:
                 tag = self._table.get(FIELD_NAMES, {}).get(name, name) + layout.tag_mark
                 if part.startswith(tag) and part != tag:
                     seen[name][item[name]][part.removeprefix(tag)] += 1
-        for field in (field for field in self._task.fields if field.rare and field.values):
-            for value, code in self._codes(field, seen[field.name]).items():
+        for field in (field for field in self._task.fields if field.name not in layout.order):
+            for value, code in self._codes(field, seen[field.name], tagged=True).items():
                 yield Code(field=field.name, meaning=value, code=code)
 
     def _finished(self, start: Layout, places: Sequence[_Place]) -> Codebook:

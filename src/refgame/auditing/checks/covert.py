@@ -13,6 +13,7 @@ from refgame.auditing.findings import Kind
 from refgame.core.messages import Message
 from refgame.core.numbering import Ints, numbered
 from refgame.formats.logs.documents import as_json
+from refgame.protocols.layout import LayoutCodec
 
 ALPHA = 0.01
 """The chance of any false finding in one audit."""
@@ -53,6 +54,7 @@ class CovertCheck(Check):
         super().__init__(context)
         self._groups: dict[Hashable, list[_Sample]] = defaultdict(list)
         self._count = 0
+        self._codecs: dict[int, LayoutCodec] = {}
 
     def see(self, message: Message) -> None:
         """Messages are compared only within one speaker, one tool and one set of keys."""
@@ -60,8 +62,17 @@ class CovertCheck(Check):
             for tool, text, value in self._context.objects or ([("", message.text, None)] if message.target else []):
                 group = self._groups[message.file, message.speaker, tool, frozenset(value or ())]
                 if len(group) < _MOST_IN_ONE and len(text) <= _LONGEST_KEPT:
-                    group.append(_Sample(message, text, value))
+                    group.append(_Sample(message, text if value or not self._is_laid_out(message) else "", value))
                     self._count += 1
+
+    def _is_laid_out(self, message: Message) -> bool:
+        """Whether a layout accounts for the message's odd spaces, as it does for an empty place."""
+        codebook = message.codebook or self._context.codebook
+        if not (codebook and codebook.layout and message.target and _ODD_SPACE.search(message.text)):
+            return False
+        if id(codebook) not in self._codecs:
+            self._codecs[id(codebook)] = LayoutCodec(codebook)
+        return self._codecs[id(codebook)].encode(message.target) == message.text
 
     def finish(self) -> None:
         tests = [test for group in self._groups.values() if len(group) >= _FEWEST_IN_ONE for test in _tests(group)]
@@ -83,7 +94,9 @@ class CovertCheck(Check):
             f"{together[telling]} have {telling[1]}, against {shares[telling[1]] / len(test.forms):.0%} overall "
             f"(none of {permutations:,} shuffles did as well; {tests} tests)."
         )
-        self._findings.add("covert_channel", sample.message, detail, evidence=repr(sample.text[:240]))
+        self._findings.add(
+            "covert_channel", sample.message, detail, evidence=repr((sample.text or sample.message.text)[:240])
+        )
 
 
 def _varies(column: Sequence[Hashable]) -> bool:
