@@ -89,7 +89,8 @@ class _Search:
     def __init__(self, task: Task, codebook: Codebook, said: Sequence[Said]) -> None:
         self._task, self._codebook, self._said = task, codebook, said
         self._table = Codebook(codes=(*shared_codes(codebook, task), *codebook.codes)).table()
-        self._rules = " ".join(codebook.rules)
+        # Rules for pictures speak of what is seen, and so give no codes for a task's labels.
+        self._rules = "" if task.pictured else " ".join(codebook.rules)
         self._open = {
             field.name: [item[field.name] for item in task.practice if field.name in item]
             for field in task.fields
