@@ -16,6 +16,7 @@ import tempfile
 from pathlib import Path
 
 import refgame
+from refgame.protocols.layout import LayoutCodec
 from refgame.store.folder import RunFolder
 
 PLANTED = 100
@@ -125,7 +126,9 @@ class Run:
         self.table = self.codebook.table()
         self.json = [{"message": t.message, "target": t.target} for t in trials if t.arm == "json"]
         # Only messages that follow the codebook, so that what is found is what was planted.
-        faithful = (t for t in trials if t.arm == "shorthand" and t.message == self.codebook.assemble(t.target))
+        faithful = (
+            t for t in trials if t.arm == "shorthand" and t.message == LayoutCodec(self.codebook).encode(t.target)
+        )
         self.shorthand = [{"message": trial.message, "target": trial.target} for trial in faithful]
 
     def recoded(self, row, field, code):
@@ -192,7 +195,7 @@ def untouched(chat_log, run_path, tables):
     slips = [
         line
         for line, t in enumerate(folder.trials(), 1)
-        if t.codebook_version and t.message != books[t.codebook_version].assemble(t.target)
+        if t.codebook_version and t.message != LayoutCodec(books[t.codebook_version]).encode(t.target)
     ]
     false_alarms("the run", refgame.audit(run_path).summary, slips)
     for path, _, column in (table.rpartition(":") for table in tables):

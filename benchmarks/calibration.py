@@ -13,7 +13,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from refgame.scoring.intervals import accuracy, difference, ratio
-from refgame.scoring.judgement import judge_arm
+from refgame.scoring.judgement import corrected_alpha, status_of
 
 ITEM_SPREAD = 0.5
 
@@ -56,8 +56,9 @@ def called_worse(repetitions, pairs, trials, reference, true, spread):
     rng, called = np.random.default_rng(0), []
     for _ in range(repetitions):
         (base, *others), items = exam(rng, (reference, true, true), pairs, trials, (0, spread, spread))
-        rule = {"margin": 0.05, "other_arms": 2, "look": 1, "exam_items": trials}
-        called.append([judge_arm(own, base, items, **rule).status == "worse" for own in others])
+        called.append(
+            [status_of(difference(own, base, items, corrected_alpha(2, 1)), 0.05) == "worse" for own in others]
+        )
     return np.mean(called), np.any(called, axis=1).mean()
 
 

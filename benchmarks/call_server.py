@@ -5,15 +5,17 @@ A POST to `/tally` returns the counts since the last one, and may set the delay.
 """
 
 import asyncio
+import base64
 import hashlib
 import json
 import re
 import sys
 import time
 
-from refgame.models.mock import MockServer
+from refgame.models import mock
 
 CONTENT_LENGTH = re.compile(rb"\r\ncontent-length: *(\d+)", re.IGNORECASE)
+MOCK_REPLY = re.compile(rb"\r\n%b: *(\S+)" % mock.HEADER.encode(), re.IGNORECASE)
 
 
 def response(document, status="200 OK"):
@@ -23,16 +25,18 @@ def response(document, status="200 OK"):
 
 class Model:
     def __init__(self):
-        self.mock, self.answers, self.delay = MockServer(), {}, 0
+        self.answers, self.delay = {}, 0
         self.calls, self.unseen, self.cpu_before = 0, 0, time.process_time()
 
-    def answer(self, body):
+    def answer(self, body, head):
         # Keyed on the whole body, in any order: a peer with no unseen request has sent just what refgame sent.
         key = hashlib.sha256(json.dumps(body, sort_keys=True).encode()).digest()
         self.calls += 1
         if key not in self.answers:
             self.unseen += 1
-            self.answers[key] = response(self.mock.completion(body))
+            sent = MOCK_REPLY.search(head)
+            _, reply = json.loads(base64.b64decode(sent[1])).values() if sent else (None, "OK")
+            self.answers[key] = response(mock.completion(body, reply))
         return self.answers[key]
 
     def tally(self, settings):
@@ -58,15 +62,15 @@ class Connection(asyncio.Protocol):
         if not head_ended or (length and len(body) < int(length[1])):
             return
         self.received = b""
-        if head.startswith(b"POST /v1/chat/completions "):
+        if head.startswith(b"POST /mock/v1/chat/completions "):
             loop = asyncio.get_running_loop()
             due = loop.time() + self.model.delay  # taken first, so that our own work hides inside the delay
-            answer = self.model.answer(json.loads(body))
+            answer = self.model.answer(json.loads(body), head)
             if self.model.delay:
                 loop.call_at(due, self.transport.write, answer)
             else:
                 self.transport.write(answer)
-        elif head.startswith(b"POST /v1/tally "):
+        elif head.startswith(b"POST /mock/v1/tally "):
             self.transport.write(self.model.tally(json.loads(body)))
         else:
             self.transport.write(response({"error": {"message": "No such path."}}, "404 Not Found"))
@@ -75,7 +79,7 @@ class Connection(asyncio.Protocol):
 async def serve():
     model = Model()
     server = await asyncio.get_running_loop().create_server(lambda: Connection(model), "127.0.0.1", 0, backlog=1024)
-    print(f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}/v1", flush=True)
+    print(f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}/mock/v1", flush=True)
     await asyncio.to_thread(sys.stdin.read)  # so that it ends with its parent, however that ends
 
 

@@ -17,7 +17,8 @@ from refgame.formats.rendering import parse_item
 from refgame.models import mock
 from refgame.models.sizes import turn_text
 
-SMALL = {"pairs": 1, "trials": 8, "rounds": 2, "round_trials": 4, "baselines": "none", "probes": "none"}
+SMALL = {"trials": 8, "rounds": 2, "round_trials": 4, "baselines": "none", "probes": "none", "proposals": 1}
+"""A fixed exam, with nothing tuned."""
 
 
 def completion(content, finish_reason="stop", usage=None, **message):
@@ -93,7 +94,7 @@ class Endpoint:
         return httpx.Response(200, content=json.dumps(reply))
 
     def compare(self, *task, **options):
-        return refgame.compare(*task, **{"model": "some-model", "base_url": self.url, **SMALL, **options})
+        return refgame.compare(*task, **small({"model": "some-model", "base_url": self.url, **options}))
 
 
 @contextmanager
@@ -133,7 +134,13 @@ def serve():
 
 
 def mock_run(*task, **options):
-    return refgame.compare(*task, **{"model": "mock", **SMALL, **options})
+    return refgame.compare(*task, **small({"model": "mock", **options}))
+
+
+def small(options):
+    """A pick among random items, unless the test asks for another game."""
+    game = {"answer": "pick", "distractors": "random"} if options.get("answer", "pick") == "pick" else {}
+    return {**SMALL, "examples": 8, **game, **options}
 
 
 def timeless(summary):

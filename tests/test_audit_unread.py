@@ -267,7 +267,7 @@ def test_a_hidden_sheet_is_searched_and_counts_as_unread():
 
 
 def test_a_raw_reply_is_searched_around_its_message_and_each_text_counts_once():
-    refgame.compare(model="mock", protocols="compact", trials=4, probes="none", out="run")
+    refgame.compare(model="mock", protocols="compact", trials=4, probes="none", examples=2, out="run")
     trials = [json.loads(line) for line in Path("run/trials.jsonl").read_text().splitlines()]
     trials[0]["raw_message"] = f"Here it is{hidden('around')}: {trials[0]['message']}"
     trials[1]["message"] += hidden("within")

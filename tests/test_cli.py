@@ -34,16 +34,21 @@ def test_json_the_summary_file_and_the_python_twin_agree():
             arm["accuracy"]["value"] == (exam["outcome"] == "correct").mean() == twin.arms.loc[name, "accuracy.value"]
         )
         assert arm["message"]["chars"] == pytest.approx(exam["message"].str.len().mean())
-        assert (arm["trials"], arm["chance"]) == (len(exam), 0.25)
+        assert (arm["trials"], arm["chance"]) == (len(exam), 1 / 320)
     assert printed["usage"]["calls"] == len(lines("run", "calls.jsonl"))
     assert json.loads(run("resume", "run", "--json").stdout)["arms"] == printed["arms"]
 
 
 def test_the_output_has_the_table_the_rounds_the_codebook_and_messages():
-    shown = run("compare", "--model", "mock", "--answer", "rebuild", "--trials", 10, "--out", "run").stdout
-    row = next(line for line in shown.split("\n") if line.startswith("json"))
+    shown = run("compare", "--model", "mock", "--verbose", "--trials", 10, "--out", "run").stdout
+    row = next(line for line in shown.partition("\nExam")[2].split("\n") if line.startswith("json"))
     assert row.split()[:6] == ["json", "100%", "69-100%", "0.3%", "10", "correct"]
-    for part in ("accuracy by field", "shorthand by round", "r=red", lines("run", "trials.jsonl")[0]["message"]):
+    for part in (
+        "accuracy by field",
+        "shorthand by round",
+        "r=red",
+        next(t["message"] for t in lines("run", "trials.jsonl") if (t["phase"], t["trial"]) == ("exam", 0)),
+    ):
         assert part in shown
 
 
@@ -58,7 +63,7 @@ def test_the_output_has_the_table_the_rounds_the_codebook_and_messages():
         ("--task few.csv --fields colr", "no field 'colr'; choose from colour, size"),
         ("--task few.csv --fields size", "too few distinct items (1, and 2 are needed)"),
         ("--task few.csv --answer pick", "lower --candidates"),
-        ("--task few.csv --distractors near", "add --answer pick"),
+        ("--answer rebuild --distractors near", "--answer pick"),
         ("--fields weight", "choose from size, colour"),
         ("--protocols json,xml", "no protocol 'xml'"),
         ("--protocols json,json", "list each protocol once"),
@@ -90,7 +95,7 @@ def test_bad_input_gets_one_line_and_leaves_nothing(arguments, words):
 def test_text_from_models_and_files_stays_text(endpoint, capsys):
     endpoint.script = lambda call: "\x1b[2J[red]hi[/]\u202e\n:smile:" if call.is_sender else None
     rows = "\n".join(json.dumps({"[bold]\x1b]0;x": f"[/{number}]"}) for number in range(9))
-    endpoint.compare(write("t.jsonl", rows), protocols="english").show()
+    endpoint.compare(write("t.jsonl", rows), protocols="english").show(verbose=True)
     shown = capsys.readouterr().out
     assert r"\x1b[2J[red]hi[/]\u202e\n:smile:" in shown
     assert "\x1b" not in shown
@@ -103,11 +108,11 @@ def test_a_key_in_the_environment_picks_no_model(monkeypatch):
     assert "Cannot fetch HuggingFaceTB/SmolLM2-1.7B-Instruct" in result.stderr
 
 
-def test_a_named_model_plays_three_pairs_and_all_held_out_items(endpoint):
+def test_a_named_model_plays_one_pair_on_at_most_the_held_out_items(endpoint):
     game = refgame.compare(
         "attributes:2x5", model="m", base_url=endpoint.url, protocols="json", baselines="none"
     ).summary.game
-    assert (game.pairs, game.trials, game.scaffold) == (3, 6, "none")
+    assert (game.pairs, game.trials, game.max_trials, game.proposals, game.scaffold) == (1, None, 6, 3, "none")
 
 
 def test_every_ready_made_definition_loads(monkeypatch):
@@ -128,7 +133,7 @@ def test_help_imports_no_heavy_library():
 
 def test_the_help_of_compare_opens_with_a_few_options_and_groups_the_rest():
     first, *others = run("compare", "--help").stdout.split("\n\n")[2:]
-    opening = ["--task", "--protocols", "--model", "--base-url", "--out", "--dry-run", "--json", "--help"]
+    opening = ["--task", "--protocols", "--model", "--base-url", "--out", "--dry-run", "--verbose", "--json", "--help"]
     assert re.findall(r"^  (--[a-z-]+)", first, re.MULTILINE) == opening
     assert all(re.match(r"[A-Z][a-z ]+:\n  --", section) for section in others)
     assert "Practice rounds. [default: 4; local 2; mock 3]" in " ".join(" ".join(others).split())

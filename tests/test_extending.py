@@ -58,7 +58,7 @@ def test_a_new_game_is_played_probed_resumed_and_reported(monkeypatch, capsys):
         c for c in lines(result.folder, "calls.jsonl") if (c["key"]["phase"], c["key"]["role"]) == ("exam", "receiver")
     )
     assert call["request"]["messages"][-1]["content"].endswith(("size", "colour", "shape", "pattern"))
-    result.show()
+    result.show(verbose=True)
     assert "field;" in capsys.readouterr().out
     assert refgame.report(result.folder, out="page").path.is_file()
 

@@ -17,7 +17,7 @@ from pathlib import Path
 import httpx
 import pytest
 import stoppable
-from support import SMALL, completion, lines, sorted_lines, start_cli, timeless, write
+from support import SMALL, completion, lines, small, sorted_lines, start_cli, timeless, write
 
 import refgame
 from refgame.runner.limits import spent_in
@@ -207,7 +207,7 @@ def test_a_signal_loses_no_finished_call_and_counts_the_one_in_flight(server):
             released.wait(30)
 
     server.script = hang_at_the_fortieth
-    sizes = [part for name, size in SMALL.items() for part in (f"--{name.replace('_', '-')}", size)]
+    sizes = [part for name, size in small({}).items() for part in (f"--{name.replace('_', '-')}", size)]
     # In the background SIGINT is ignored, and a child inherits that. It does not inherit a handler.
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
     process = start_cli(

@@ -150,7 +150,7 @@ def test_the_engine_is_private_quiet_and_plays(hub, capfd):
         httpx2.get(root)
 
     result = refgame.compare(
-        "meanings", model="local:some/model", protocols="json", trials=2, examples=0, baselines="none"
+        "meanings", model="local:some/model", protocols="json", answer="pick", trials=2, examples=0, baselines="none"
     )
     assert result.summary.usage.input_tokens > 0
     assert str(path.parent) not in json.dumps(lines(result.folder, "calls.jsonl"))

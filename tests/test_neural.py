@@ -164,7 +164,7 @@ class TestAsArms:
         assert tabular.training.practised_accuracy.value > 0.9
         assert neural.accuracy.low > 0.7
         assert (neural.usage.calls, neural.training.episodes > 0) == (0, True)
-        result.show()
+        result.show(verbose=True)
         shown = capsys.readouterr().out
         assert "chance at best, by construction" in shown
         assert f"{tabular.training.episodes:,}" in shown
@@ -174,7 +174,7 @@ class TestAsArms:
         assert (result.folder / "training.jsonl").read_bytes() == trained
         assert grown.summary.arms["neural"].trials == 160
 
-    def test_one_that_cannot_play_says_why_in_its_row(self, capsys):
+    def test_one_that_cannot_play_says_why(self, capsys):
         rows = [f"id{number},{'ab'[number % 2]}" for number in range(20)]
         result = mock_run(write("t.csv", "\n".join(["id,kind", *rows])), baselines="tabular,neural")
         result.show()

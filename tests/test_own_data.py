@@ -230,7 +230,7 @@ class TestInputText:
         return jsonl({"text": f"Case {n} is for {team}, sincerely", "team": team} for n, team in enumerate(teams))
 
     def test_the_sender_sees_the_text_alone_and_the_receiver_never(self, endpoint):
-        result = endpoint.compare(self.tickets(), input="TEXT", trials=200)
+        result = endpoint.compare(self.tickets(), input="TEXT", trials=200, answer=None, distractors=None)
         assert set(result.arms["accuracy.value"]) == {1}
         assert all(
             call.last.startswith("Input:\nCase ") and "team:" not in call.last

@@ -45,7 +45,7 @@ def test_a_filtered_prompt_is_one_refusal_and_leaves_the_cost_known(endpoint, pr
     summary = endpoint.compare(concurrency=1, **ONE).summary
     arm = summary.arms["compact"]
     assert (arm.outcomes["refused"], arm.outcomes["correct"]) == (1, 3)
-    assert arm.cost.without_caching.per_correct_message == pytest.approx(110 * len(endpoint.calls) / 3)
+    assert arm.cost.input_tokens + arm.cost.output_tokens == pytest.approx(110 * len(endpoint.calls) / 4)
     assert any("each counts as the mean" in note for note in summary.notes)
 
 
@@ -116,7 +116,6 @@ def test_a_cache_write_costs_a_quarter_more(endpoint):
     endpoint.script = lambda call: counted(call, 1000, cached_tokens=0, cache_write_tokens=800)
     result, dollars = endpoint.compare(price="2,0.2,10", **ONE), (200 * 2 + 800 * 2.5 + 10 * 10) / 1e6
     assert lines(result.folder, "calls.jsonl")[-1]["charge"]["dollars"] == pytest.approx(dollars)
-    assert result.summary.arms["compact"].cost.with_caching.per_correct_message == pytest.approx(2 * dollars)
 
 
 @pytest.mark.parametrize(("tier", "factor"), [("flex", 0.5), ("priority", 2), ("auto", 1)])

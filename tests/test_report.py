@@ -37,7 +37,7 @@ class TestInChromium:
     def test_the_browser_filters_searches_and_shows_the_exact_prompts(self, opened):
         result = mock_run(model="mock:0.3", probes="outsider", trials=20)
         page = opened(result.report)
-        assert page.inner_text(".verdict") == result.summary.verdict.text
+        assert page.inner_text(".verdict") == result.summary.verdict.headline
         assert page.locator("svg").count() == 5
         for name, value in (("arm", "shorthand"), ("round", "exam"), ("outcome", "wrong")):
             page.select_option(f"#{name}", value)

@@ -15,7 +15,7 @@ from pathlib import Path
 import httpx
 import pandas as pd
 import pytest
-from support import completion, mock_run, sorted_lines, start_cli, timeless, write
+from support import completion, mock_run, small, sorted_lines, start_cli, timeless, write
 from typer.testing import CliRunner
 
 import refgame
@@ -24,7 +24,7 @@ from refgame.cli import app
 from refgame.store.claim import locked
 
 KEY = "key-of-the-workers"
-SETTINGS = 'pairs = 1\ntrials = 8\nrounds = 2\nround_trials = 4\nbaselines = "none"\nprobes = "none"\n'
+SETTINGS = "".join(f"{name} = {json.dumps(value)}\n" for name, value in small({}).items())
 
 
 def sweep_file(grid, settings='model = "mock"', top=""):
@@ -161,6 +161,8 @@ def test_a_cell_keeps_the_model_that_its_profile_named_when_it_started(endpoint)
         return refgame.sweep(file, base_url=endpoint.url, workers=1).summary
 
     run("openai:gpt-4.1-mini", [0])
+    config = Path("results/s/seed-0/config.json")
+    write(config, json.dumps(json.loads(config.read_text()) | {"refgame_version": "0.1.0"}))
     summary = run("openai", [0, 1])
     assert [cell.status for cell in summary.cells] == ["skipped", "done"]
     assert [point.seeds for point in summary.frontier] == [1, 1]  # two models are never averaged

@@ -38,56 +38,6 @@ def billing(tokens, wrong=lambda call: False):
 
 
 class TestCost:
-    def test_money_tokens_and_break_even_by_hand(self, endpoint):
-        endpoint.script = billing({"json": (1000, 800, 20), "shorthand": (1100, 1050, 5)})
-        summary = endpoint.compare(
-            protocols="json,shorthand", price="2,0.5,10", turns=3, volume=1000, round_trials=20
-        ).summary
-        base, own = (arm.cost for arm in summary.arms.values())
-        assert [arm.accuracy.value for arm in summary.arms.values()] == [1, 1]
-        assert base.with_caching.per_correct_message == pytest.approx(2 * (200 * 2 + 800 * 0.5 + 20 * 10) / 1e6)
-        assert base.without_caching.per_correct_message == pytest.approx(2 * (1000 * 2 + 20 * 10) / 1e6)
-        assert (base.cached_share, base.overhead_tokens_per_call, base.learning_tokens) == (0.8, 990, 0)
-        a_call, learning_calls = 50 * 2 + 1050 * 0.5 + 5 * 10, summary.arms["shorthand"].learning.usage.calls
-        assert own.learning_tokens == 1105 * learning_calls
-        assert own.with_caching.at_volume == pytest.approx((learning_calls + 2000) * a_call / 1e6)
-        assert own.with_caching.break_even.messages == -(-learning_calls * a_call // (2000 - 2 * a_call))
-        assert own.without_caching.break_even.text == "never: its codebook costs more per call than it saves"
-
-    def test_the_conversation_by_hand(self, endpoint):
-        def by_character(call):
-            usage = {"prompt_tokens": sum(map(len, call.turns)), "completion_tokens": len(call.mock_reply)}
-            return completion(call.mock_reply, usage=usage)
-
-        endpoint.script = by_character
-        cost = endpoint.compare(protocols="json", trials=1, turns=3).summary.arms["json"].cost
-        fixed = sum(len(turn) for call in endpoint.calls for turn in call.turns[:-1])
-        each_turn = sum(len(call.last) + len(call.mock_reply) for call in endpoint.calls)
-        read_again = (0 + 1 + 2) * len(endpoint.calls[0].mock_reply)
-        assert cost.conversation.per_correct_message == pytest.approx(
-            (fixed + 3 * each_turn + read_again) / 3, rel=1e-3
-        )
-
-    def test_errors_and_repairs_are_charged_to_the_correct_messages(self, endpoint):
-        bill = billing({"compact": (100, 0, 10)}, wrong=lambda call: "Message: tiny" in call.last)
-        usage = {"prompt_tokens": 100, "completion_tokens": 10}
-        endpoint.script = lambda call: (
-            completion("", usage=usage) if call.is_sender and not call.is_repair else bill(call)
-        )
-        arm = endpoint.compare(protocols="compact", trials=40).summary.arms["compact"]
-        assert 0 < arm.outcomes["wrong"] < 40
-        assert arm.cost.without_caching.per_correct_message == pytest.approx(40 * 330 / arm.outcomes["correct"])
-
-    def test_a_cold_cache_at_the_start_does_not_count_against_an_arm(self, endpoint):
-        def warming(call):
-            warm = sum(earlier.system == call.system for earlier in endpoint.calls) > 1
-            return billing({"json": (100, 90 * warm, 1)})(call)
-
-        endpoint.script = warming
-        assert endpoint.compare(protocols="json", concurrency=1).summary.arms[
-            "json"
-        ].cost.cached_share == pytest.approx(0.9)
-
     def test_probes_do_not_change_the_cost_of_use(self):
         assert mock_run(probes="all").summary.arms["shorthand"].cost == mock_run().summary.arms["shorthand"].cost
 
@@ -97,8 +47,7 @@ class TestCost:
             endpoint.compare(model=model, protocols="json").summary.arms["json"].cost
             for model in ("gpt-4o-mini", profile, "m")
         )
-        dollars = (listed.input_tokens * 0.15 + listed.output_tokens * 0.6) / 1e6
-        assert listed.with_caching.per_correct_message == pytest.approx(dollars)
+        assert listed.production.instructions == pytest.approx(listed.instruction_tokens * 0.15 / 1e6)
         assert (listed.price_source[:12], own.price_source, unknown.unit) == ("genai-prices", "your prices", "tokens")
 
 
@@ -137,7 +86,7 @@ class TestVerdict:
     def test_repeating_a_few_items_settles_nothing(self):
         verdict = mock_run("attributes:2x5", trials=200, protocols="json,compact").summary.verdict
         assert verdict.arms["compact"].needed.items > 70
-        assert "distinct exam items" in verdict.text
+        assert "held-out items" in verdict.text
 
     def test_nothing_below_the_minimum_and_no_baseline_is_recommended(self, endpoint):
         assert self.decide(endpoint, lambda call: True).summary.verdict.recommended is None
@@ -153,12 +102,14 @@ class TestVerdict:
             completion(call.mock_reply) | {"usage": None} if arm_of(call) == "compact" else None
         )
         verdict = endpoint.compare(protocols="json,compact", trials=80).summary.verdict
-        assert (verdict.recommended, "cost cannot be compared" in verdict.text) == ("json", True)
+        assert (verdict.recommended, "costs cannot be compared" in verdict.text) == ("json", True)
 
-    def test_the_legibility_given_up_is_stated(self):
-        summary = mock_run(protocols="json,shorthand", probes=None, trials=80, round_trials=16).summary
+    def test_legibility_is_the_outsiders_accuracy_beside_the_references(self):
+        summary = mock_run(protocols="json,shorthand", probes="outsider", trials=80, round_trials=16).summary
+        own, gap = summary.arms["shorthand"].outsider.value, summary.verdict.arms["shorthand"].outsider
         assert summary.verdict.recommended == "shorthand"
-        assert f"gives up {1 - summary.arms['shorthand'].legibility.value:.2f}" in summary.verdict.text
+        assert gap.value == pytest.approx(own - summary.arms["json"].outsider.value)
+        assert f"An outsider read {own:.0%} of shorthand's messages right, against 100%" in summary.verdict.lines[2]
 
     def test_more_arms_and_more_looks_make_it_stricter(self):
         assert [corrected_alpha(*case) for case in ((1, 1), (2, 1), (4, 1), (2, 2))] == [0.05, 0.05, 0.025, 0.0125]
@@ -182,7 +133,7 @@ def test_the_default_sizes_detect_ten_points():
         ("arms.json.accuracy.low>=0.5", 0),
         ("arms.json.accuracy.low >= 0.9", 1),
         ("arms.json.outcomes.refused==0", 0),
-        ("arms.shorthand.learning.rounds.0.trials==16", 0),
+        ("arms.shorthand.learning.rounds.0.trials==48", 0),
         ("verdict.recommended==json", 0),
         ("verdict.arms.compact.status!=worse", 0),
         ("mock==false", 1),
@@ -218,4 +169,4 @@ def test_requirements(requirement, exit_code):
 
 def test_a_requirement_reaches_a_field_with_a_dot():
     task = write("t.csv", "a.b,c\n" + "".join(f"{n},{n % 2}\n" for n in range(9)))
-    assert mock_run(task, require="arms.json.field_accuracy.a.b==1").passed
+    assert mock_run(task, answer="rebuild", require="arms.json.field_accuracy.a.b==1").passed

@@ -61,7 +61,7 @@ class Caller:
         """`observe` may add to a fresh exchange before it is journalled."""
         context, model = self.context, self.client.model
         body = request_body(model, self._prompted(request))
-        stored = StoredRequest.of(body)
+        stored = StoredRequest.of(body, request.instruction_share)
         if exchange := context.journal.find(key, stored):
             return exchange, read_reply(exchange.raw)
         if context.replayed:

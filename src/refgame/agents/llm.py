@@ -29,7 +29,7 @@ from refgame.formats.prompts import FormError
 from refgame.formats.rendering import render_item
 from refgame.formats.strict import is_strict, strict_object
 from refgame.games.base import Game
-from refgame.models.sizes import count_tokens
+from refgame.models.sizes import count_tokens, likely_prompt_tokens
 from refgame.protocols.base import Protocol
 
 
@@ -69,6 +69,20 @@ class Knowledge(NamedTuple):
         return protocol and playing.with_layout(protocol)
 
 
+class _Prompt:
+    """The fixed part of an agent's requests. Its instructions are the briefing and the examples."""
+
+    def __init__(self, fixed: list[Turn], briefing: str, users_system: str) -> None:
+        self._fixed = fixed
+        self._instructions = count_tokens(briefing) + likely_prompt_tokens({"messages": fixed[1:]})
+        self._size = count_tokens(users_system) + likely_prompt_tokens({"messages": [*fixed, {"content": ""}]})
+
+    def ending_in(self, question: str) -> tuple[list[Turn], float]:
+        """The turns, and the share of their tokens that is instructions."""
+        share = self._instructions / (self._size + count_tokens(question))
+        return [*self._fixed, Turn(role="user", content=question)], round(share, 4)
+
+
 class LlmSender:
     def __init__(self, models: Models, known: Knowledge, agent: int = 0) -> None:
         assert known.protocol
@@ -80,8 +94,9 @@ class LlmSender:
         self._schema = _channel_schema(game.settings) if self._wrapped else protocol.sent_schema
         self._loose = self._schema is not None and not is_strict(self._schema)
         given = protocol.config if isinstance(protocol.config, GivenConfig) else None
+        shown = [example.message for example in known.examples if not protocol.learned]
         self._markup = models.markup.beside(
-            [*(c.code for c in protocol.codebook.codes), (given and given.template) or ""]
+            [*(c.code for c in protocol.codebook.codes), (given and given.template) or "", *shown]
         )
         invented = protocol.learned or (given and given.origin)
         system = game.prompts.render(
@@ -93,7 +108,7 @@ class LlmSender:
             wrapped=self._wrapped,
         )
         worked = ((self._turn(Draw(e.item, cue=e.cue or None)), self._written(e.message)) for e in known.examples)
-        self._fixed = conversation(system, worked)
+        self._prompt = _Prompt(conversation(system, worked), known.briefing, self._caller.system)
 
     async def send(self, key: TrialKey, draw: Draw) -> Sent:
         asked = await ask(self._caller, CallKey(*key, "sender"), self._request(draw), self._markup, self._read)
@@ -109,8 +124,8 @@ class LlmSender:
 
     def _request(self, draw: Draw) -> Request:
         mock = MockTurn("sender", lambda rng, _: self._written(playing.send(self._mock_protocol, draw.seen, rng)))
-        turns = [*self._fixed, Turn(role="user", content=self._turn(draw))]
-        return Request(turns, self._models.reply_tokens, mock, self._schema, loose=self._loose)
+        turns, share = self._prompt.ending_in(self._turn(draw))
+        return Request(turns, self._models.reply_tokens, mock, self._schema, loose=self._loose, instruction_share=share)
 
     @cached_property
     def _mock_protocol(self) -> Protocol:
@@ -168,8 +183,9 @@ class LlmReceiver:
         self._models, self._game, self._known, self._caller = models, models.game, known, caller
         model = caller.client.model
         self._constrained = models.game.lists_answers and model.constrain_picks
-        self._wrapped = self._constrained or (caller.context.config.answer_schema and model.structured_output)
-        self._fixed = models.game.receiver_prompt(known.briefing, known.examples, wrapped=self._wrapped)
+        self._wrapped = self._constrained or (model.structured_output and not caller.context.config.first_rules)
+        fixed = models.game.receiver_prompt(known.briefing, known.examples, wrapped=self._wrapped)
+        self._prompt = _Prompt(fixed, known.briefing, caller.system)
 
     async def answer(self, key: TrialKey, message: str, question: Question) -> Answered:
         game = self._game
@@ -184,11 +200,13 @@ class LlmReceiver:
             return game.write_answer(answer, self._wrapped)
 
         choices = {"enum": list(map(render_item, question.candidates))} if self._constrained else {}
+        turns, share = self._prompt.ending_in(game.receiver_turn(message, question))
         request = Request(
-            [*self._fixed, Turn(role="user", content=game.receiver_turn(message, question))],
+            turns,
             self._models.reply_tokens,
             MockTurn("receiver" if self._known.protocol else "outsider", mock_reply),
             strict_object({"item": {"type": "string", **choices}}) if self._wrapped else None,
+            instruction_share=share,
         )
         asked = await ask(self._caller, CallKey(*key, "receiver"), request, self._models.markup, read)
         if asked.value is None and asked.failure is None:

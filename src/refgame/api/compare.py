@@ -10,8 +10,8 @@ from refgame.core.results.estimate import RunEstimate
 from refgame.core.results.summary import Summary
 from refgame.core.trials import TRIAL
 from refgame.datasets.load import TaskSource
-from refgame.reporting.blocks import Block, Heading, Line
-from refgame.reporting.comparison import changes, comparison
+from refgame.reporting.blocks import Line
+from refgame.reporting.comparison import comparison, overview
 from refgame.reporting.estimate import estimate_view
 from refgame.reporting.exports import flattened
 from refgame.reporting.terminal import show
@@ -26,6 +26,7 @@ class Comparison:
     folder: Path
     summary: Summary
     requirements: list[Checked]
+    verbose: bool = False
 
     @property
     def passed(self) -> bool:
@@ -90,14 +91,13 @@ class Comparison:
     def _models(self) -> dict[str, str]:
         return {"sender": self.summary.sender, "receiver": self.summary.receiver}
 
-    def show(self) -> None:
+    def show(self, *, verbose: bool = False) -> None:
         """Prints what the command line prints."""
-        ending: list[Block] = [Heading("Verdict (in full at the top)"), self.summary.verdict.headline]
-        ending += changes(self.summary)
+        blocks = list((comparison if verbose or self.verbose else overview)(self.summary))
         for one in self.requirements:
             found = f"{one.requirement}: {'holds' if one.passed else 'FAILS'}, as it is {json.dumps(one.value)}"
-            ending.append(Line(found, "good" if one.passed else "bad"))
-        show([*comparison(self.summary), *ending], run_folder=self.folder, report=self.report)
+            blocks.append(Line(found, "good" if one.passed else "bad"))
+        show(blocks, run_folder=self.folder, report=self.report)
 
     def __repr__(self) -> str:
         scores = ", ".join(f"{name} {arm.accuracy.value:.0%}" for name, arm in self.summary.arms.items())
@@ -107,6 +107,7 @@ class Comparison:
 @dataclass(frozen=True)
 class DryRun:
     estimate: RunEstimate
+    verbose: bool = False
 
     def to_dict(self) -> dict[str, Any]:
         return {"dry_run": True, **self.estimate.model_dump(mode="json")}
@@ -115,8 +116,8 @@ class DryRun:
     def arms(self) -> Frame:
         return frame([{"arm": name, **dict(arm)} for name, arm in self.estimate.arms.items()]).set_index("arm")
 
-    def show(self) -> None:
-        show(estimate_view(self.estimate))
+    def show(self, *, verbose: bool = False) -> None:
+        show(estimate_view(self.estimate, verbose=verbose or self.verbose))
 
 
 @overload
@@ -129,5 +130,5 @@ def compare(task: TaskSource | None = None, **options: Any) -> Comparison | DryR
     `task` may also be a list of dicts or a pandas frame. None takes an option's default for the model and the task.
     Raises `InputError` for what cannot be used, and `RunStoppedError` for a run that `resume` can finish.
     """
-    result = start_comparison(task, options)
-    return DryRun(result) if isinstance(result, RunEstimate) else Comparison(*result)
+    result, verbose = start_comparison(task, options), bool(options.get("verbose"))
+    return DryRun(result, verbose) if isinstance(result, RunEstimate) else Comparison(*result, verbose)

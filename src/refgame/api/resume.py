@@ -13,4 +13,8 @@ from refgame.runner.runs import resume_run
 def resume(folder: File, **options: Any) -> Comparison | Training:
     """Finish a stopped run, grow one to `trials` and `pairs` in all, or add probes. Only the new calls are made."""
     result = resume_run(path := Path(folder).expanduser(), options)
-    return Training(path, result) if isinstance(result, TrainingSummary) else Comparison(*result)
+    return (
+        Training(path, result)
+        if isinstance(result, TrainingSummary)
+        else Comparison(*result, bool(options.get("verbose")))
+    )

@@ -56,6 +56,8 @@ class Request(NamedTuple):
     """Set to sample the reply; otherwise the model's configured temperature holds."""
     loose: bool = False
     """Whether strict mode cannot express the schema."""
+    instruction_share: float | None = None
+    """Of the prompt's tokens, the protocol's instructions and worked examples."""
 
 
 class Usage(NamedTuple):
@@ -153,6 +155,7 @@ class CallSummary(NamedTuple):
     estimate: Usage | None = None
     """What was charged for, where the server's `usage` has gaps."""
     refused: bool = False
+    instruction_share: float | None = None
 
     @property
     def charged(self) -> Charge:

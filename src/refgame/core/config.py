@@ -38,6 +38,21 @@ class Earlier(Record):
     run: str
     correct: dict[str, list[str]]
     """By the arm here: for each pair, a 1 or a 0 for each trial."""
+    examples: dict[str, int] = Field(default_factory=dict)
+    """By the arm here: how many worked examples it had, where that was found in practice."""
+
+
+class Choice(Record):
+    """A line of `decisions.jsonl`: where a run stopped an exam or a probe, or how many examples a pair got."""
+
+    arm: str
+    pair: int = 0
+    phase: str
+    count: int
+    """Of trials; for the phase `tuning`, of worked examples."""
+    reason: str
+    look: int = 1
+    """A stop holds until the run is reopened for another look."""
 
 
 class RunConfig(Record):
@@ -62,8 +77,10 @@ class RunConfig(Record):
     """1, and one more each time that the run was grown after its results could be seen."""
     notes: tuple[str, ...] = ()
     """What planning found that limits the figures."""
-    answer_schema: bool = True
-    """Whether answers are asked for under a schema. Runs of format version 1 go on without."""
+    required_arms: tuple[str, ...] = ()
+    """Those that a `--require` names. They play on until their own figures are precise."""
+    first_rules: bool = False
+    """A run of format version 1 goes on as it began: no schema for answers, and of equal codebooks the latest."""
     templates: dict[str, str]
 
     @property

@@ -9,32 +9,50 @@ from refgame.core.options import Group
 from refgame.core.training import Pressures
 
 LARGEST_BOTTLENECK = 16
+MOST_EXAMPLES = 8
+MAX_TRIALS = 1000
+PROJECTED_TURNS = 20
+TRIALS_FOR_PAIRS = {"named": 300, "local": 20, "mock": 40}
 REMOTE_MAX_COST = 5.0
 REMOTE_MAX_TOKENS = 10_000_000
 
 
 class GameSettings(Record):
     answer: str = Group.EXAM.option(
-        "The game: pick among candidates, or rebuild the item.", metavar="GAME", derived="pick; for a table, rebuild"
+        "The game: rebuild the item, or pick it among candidates.",
+        metavar="GAME",
+        derived="rebuild; pick for fixed trials and pictures",
     )
-    candidates: int = Group.EXAM.option("Candidates in a pick.", 4, ge=2, le=100)
-    distractors: Literal["random", "near"] = Group.EXAM.option("Random items, or near misses.", "random")
+    candidates: int = Group.EXAM.option("Play a pick among this many.", 4, ge=2, le=100)
+    distractors: Literal["random", "near"] = Group.EXAM.option(
+        "Play a pick among random items, or near misses.", "random", derived="near"
+    )
     sender_sees_distractors: bool = Group.EXAM.option("Show the sender the distractors too.", False)
     rounds: int = Group.SHORTHAND.option("Practice rounds.", by_model={"named": 4, "local": 2, "mock": 3}, ge=0, le=100)
     round_trials: int = Group.SHORTHAND.option("Trials in a round.", by_model={"named": 16, "local": 6}, ge=1, le=1000)
-    trials: int = Group.EXAM.option(
-        "Exam trials for each arm and pair; by default no more than the held-out items.",
-        by_model={"named": 300, "local": 20, "mock": 40},
+    trials: int | None = Group.EXAM.option(
+        "A fixed exam of this many trials for each arm and pair.", None, derived="stop once settled", ge=1, le=1_000_000
+    )
+    max_trials: int | None = Group.EXAM.option(
+        "The most trials for an arm in an exam that stops by itself, and no more than the held-out items.",
+        None,
+        derived=str(MAX_TRIALS),
         ge=1,
-        le=1_000_000,
+        le=100_000,
     )
     pairs: int = Group.EXAM.option(
-        "Independent pairs of sender and receiver in each arm.",
-        by_model={"named": 3, "local": 1, "mock": 1},
-        ge=1,
-        le=1000,
+        "Judge pairs of agents in general: this many in each arm sit a fixed exam.", 1, ge=1, le=1000
     )
-    examples: int = Group.EXAM.option("Worked examples in every arm's prompts.", 8, ge=0, le=100)
+    proposals: int = Group.SHORTHAND.option(
+        "Shorthands that compete in practice; the best sits the exam.",
+        1,
+        by_model={"named": 3, "local": 1},
+        ge=1,
+        le=20,
+    )
+    examples: int | None = Group.EXAM.option(
+        "Worked examples in every arm's prompts.", None, derived="the fewest that each arm needs", ge=0, le=100
+    )
     repairs: int = Group.EXAM.option("Further tries after an invalid reply, in every arm.", 1, ge=0, le=10)
     budget: int = Group.SHORTHAND.option(
         "The longest message.", metavar="CHARS", derived="a third of the minified JSON", ge=1, le=100_000
@@ -62,6 +80,18 @@ class GameSettings(Record):
     )
 
     @property
+    def stops_early(self) -> bool:
+        return self.trials is None
+
+    @property
+    def most_trials(self) -> int:
+        return self.trials or self.max_trials or MAX_TRIALS
+
+    @property
+    def most_examples(self) -> int:
+        return MOST_EXAMPLES if self.examples is None else self.examples
+
+    @property
     def pressures(self) -> Pressures:
         return Pressures(population=self.population, generations=self.generations, bottleneck=self.bottleneck)
 
@@ -84,6 +114,10 @@ class GameSettings(Record):
             raise ValueError("a shared codebook would undo a population or an alphabet, so use --memory private")
         if self.scaffold != "none" and (self.memory == "private" or self.generations > 1):
             raise ValueError("the scaffold would build in what a pressure is meant to bring about, so leave it out")
+        if self.trials and self.max_trials:
+            raise ValueError("--trials is a fixed exam and --max-trials limits one that stops by itself, so give one")
+        if self.proposals > 1 and (self.rounds == 0 or self.memory == "private"):
+            raise ValueError("proposals are shared codebooks that compete in practice, so leave --proposals out")
         if self.rounds == 0 and self.memory == "private":
             raise ValueError("with a private memory agents learn in practice alone, so give them --rounds")
         return self
@@ -96,7 +130,14 @@ class Decision(Record):
     margin: float = Group.VERDICT.option("The loss of accuracy that you accept.", 0.05, gt=0, lt=1)
     volume: int = Group.VERDICT.option("Messages at which to compare costs.", 100_000, ge=1, le=10**15)
     min_accuracy: float = Group.VERDICT.option("Recommend no arm below this.", 0.5, ge=0, le=1)
-    turns: int = Group.VERDICT.option("Turns of the projected conversation.", 20, ge=1, le=100_000)
+    caching: Literal["yes", "no"] = Group.VERDICT.option("Whether your production caches instructions.", "no")
+    turns: int | None = Group.VERDICT.option(
+        "Price a conversation of this many turns, which reads each message again.",
+        None,
+        derived="single calls",
+        ge=1,
+        le=100_000,
+    )
 
 
 class Limits(Record):

@@ -12,6 +12,8 @@ Failure: TypeAlias = Literal["invalid_message", "invalid_answer", "refused", "tr
 Outcome: TypeAlias = Literal["correct", "wrong", Failure]
 OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
 
+TUNING = "tuning"
+"""The practice trials that find how many worked examples a pair needs. Their `round` is that number."""
 SIDE_PHASES = ("generation", "generation-outsider", "cross-play", "newcomer", "newcomer-notebook")
 """What is played only to measure a population or a generation."""
 
@@ -74,7 +76,7 @@ class Trial:
     arm: str
     pair: int
     phase: str
-    """`practice`, `exam`, `probe:<label>`, one of `SIDE_PHASES`, or `practised` for a frozen baseline."""
+    """`practice`, `tuning`, `exam`, `probe:<label>`, one of `SIDE_PHASES`, or `practised` for a frozen baseline."""
     round: int
     """From 1 in practice, and 0 in the exam."""
     trial: int

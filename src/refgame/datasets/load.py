@@ -39,6 +39,8 @@ class Reading(Record):
     input: str | None = None
     heldout_share: float = Field(FILE_HELDOUT_SHARE, gt=0, lt=1)
     answer: str | None = None
+    grid_answer: str = "pick"
+    """The game for combinations of values, where no `answer` is given."""
     sentence: str | None = None
 
 
@@ -141,4 +143,4 @@ def _grid_task(grid: Grid, name: str, reading: Reading, candidates: int, seed: i
     if reading.fields:
         grid = Grid(fields={field: grid.fields[field] for field in reading.fields}, heldout_share=grid.heldout_share)
     task = _split_task(name, grid.specs(), grid.items(), grid.heldout_share, candidates, seed)
-    return task.model_copy(update={"default_answer": "pick", "sentence": grid.sentence})
+    return task.model_copy(update={"default_answer": reading.answer or reading.grid_answer, "sentence": grid.sentence})

@@ -29,6 +29,10 @@ class Game(ABC):
     """Whether a right answer may need any part of the payload, so that a message should drop none."""
     options: ClassVar[tuple[str, ...]] = ()
     """The settings that this game alone takes."""
+    defaults: ClassVar[Mapping[str, Any]] = {}
+    """Of those settings."""
+    implied_by: ClassVar[tuple[str, ...]] = ()
+    """The options that choose this game where `--answer` does not."""
     templates: ClassVar[Mapping[str, str]] = {}
     """Those of its own, in place of the ones in `prompts/`. A run stores them with the others."""
     caveat: ClassVar[str | None] = None

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from random import Random
 from statistics import fmean
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -49,6 +49,8 @@ class _Groups:
 class Pick(Game):
     lossless = False
     options = ("distractors", "sender_sees_distractors")
+    defaults: ClassVar = {"distractors": "near"}  # among random ones, a message may drop a field unnoticed
+    implied_by = ("candidates", *options)
     caveat = "The exam was a pick; only --answer rebuild shows whether every field survives."
 
     @cached_property

@@ -68,7 +68,7 @@ def baseline_pair(run: Run, baseline: Baseline, folder: RunFolder, number: int) 
     game, seed, arm = run.game, run.game.settings.seed, baseline.name
     last = next(g for g in folder.generations() if (g.learner, g.seed) == (arm, pair_seed(seed, number)))
     trained = trained_pair(baseline.settings, last, game.task, folder)
-    items = [draw.target for draw in game.schedule.examples(number, game.settings.examples)]
+    items = [draw.target for draw in game.schedule.examples(number, game.settings.most_examples)]
     examples = [Example(item=item, message=trained.send(item, stream(seed, arm, number))) for item in items]
     agents = BaselineAgents(trained, seed)
     return Pair(run, arm, number, lambda _: agents, lambda _: agents, [Knowledge("", examples)])

@@ -1,19 +1,27 @@
-"""A pair works out its shorthand: it proposes a codebook, then plays, confers and revises."""
+"""A pair works out its shorthand: it proposes codebooks, plays, drops the poor ones, confers and revises."""
 
-from collections import defaultdict
 from collections.abc import Sequence
+from itertools import count
 from statistics import fmean
+from typing import TypeAlias
 
 from refgame.core.codebook import Codebook, CodebookVersion, Example
 from refgame.core.errors import UnreadableError
 from refgame.core.payloads import Item
+from refgame.core.settings import GameSettings
 from refgame.core.trials import Trial
-from refgame.learning.authors.author import Author
+from refgame.learning.authors.author import Author, History, VersionScore
 from refgame.learning.authors.free import FreeAuthor
 from refgame.learning.authors.table import TableAuthor
+from refgame.learning.concurrency import together
 from refgame.learning.examples import briefed_pair, written_examples
 from refgame.learning.pair import Pair, Run
+from refgame.models.sizes import count_tokens
 from refgame.protocols.base import Protocol
+from refgame.scoring.cost import Rates
+
+Tried: TypeAlias = Sequence[tuple[CodebookVersion, Sequence[Trial]]]
+"""Each version that has practised, with its round."""
 
 AUTHORS: dict[str, type[Author]] = {"none": FreeAuthor, "table": TableAuthor}
 
@@ -22,28 +30,28 @@ async def learn_together(
     run: Run, protocol: Protocol, number: int, generation: int, lessons: Sequence[Sequence[Example]]
 ) -> Pair:
     """The pair as it sits the exam. No revision follows the last round, since no practice could vouch for it."""
-    count = run.game.settings.rounds
-    first = first_version(generation, count)
-    learner = _Learner(run, protocol, number, lessons[0] if lessons else ())
-    versions = [await learner.version(first, None, [])]
-    rounds: list[list[Trial]] = []
-    for round_number in range(first, first + count):
-        if rounds:
-            versions.append(await learner.version(round_number, versions[-1], rounds[-1]))
-        rounds.append(await briefed_pair(run, protocol, number, versions[-1]).practise(round_number))
-    return briefed_pair(run, protocol, number, best_version(versions, rounds))
+    settings, learner = run.game.settings, _Learner(run, protocol, number, lessons[0] if lessons else ())
+    numbers = count(first_version(generation, settings))
+    versions = await together(learner.version(next(numbers), None, []) for _ in range(settings.proposals))
+    tried: list[tuple[CodebookVersion, list[Trial]]] = []
+    for place, size in enumerate(versions_by_round(settings)):
+        if place:
+            last = sorted(tried[-len(versions) :], key=lambda one: learner.rank(one[0], tried), reverse=True)
+            versions = await together(learner.version(next(numbers), *one, tried) for one in last[:size])
+        pairs = [briefed_pair(run, protocol, number, version) for version in versions]
+        round_number = (generation - 1) * settings.rounds + place + 1
+        tried += zip(versions, await together(p.practise(round_number, n) for n, p in enumerate(pairs)), strict=True)
+    best = max((version for version, _ in tried), key=lambda version: learner.rank(version, tried), default=versions[0])
+    return briefed_pair(run, protocol, number, best)
 
 
-def first_version(generation: int, rounds: int) -> int:
-    return (generation - 1) * max(rounds, 1) + 1
+def versions_by_round(settings: GameSettings) -> list[int]:
+    """After each round the worse half of the proposals is dropped."""
+    return [max(settings.proposals >> place, 1) for place in range(settings.rounds)]
 
 
-def best_version(versions: Sequence[CodebookVersion], rounds: Sequence[Sequence[Trial]]) -> CodebookVersion:
-    """The most accurate in practice, and of equals the latest. Rounds under the same codebook are pooled."""
-    hits: dict[Codebook, list[bool]] = defaultdict(list)
-    for version, trials in zip(versions, rounds, strict=False):
-        hits[version.codebook] += [trial.outcome == "correct" for trial in trials]
-    return max(versions, key=lambda version: (fmean(hits[version.codebook] or [0]), version.version))
+def first_version(generation: int, settings: GameSettings) -> int:
+    return (generation - 1) * max(sum(versions_by_round(settings)), 1) + 1
 
 
 def outdates(before: Codebook, after: Codebook, item: Item) -> bool:
@@ -61,9 +69,28 @@ class _Learner:
         self._arm = protocol.config.name
         self._number = number
         self._lesson = tuple(lesson)
-        self._author = AUTHORS[run.game.settings.scaffold](run.models, protocol, number, lesson)
+        weight = Rates.of(run.config).message_weight(run.config.decision)
+        self._author = AUTHORS[run.game.settings.scaffold](run.models, protocol, number, lesson, weight)
 
-    async def version(self, number: int, last: CodebookVersion | None, trials: Sequence[Trial]) -> CodebookVersion:
+    def score(self, version: CodebookVersion, tried: Tried) -> VersionScore:
+        """Rounds under the same codebook are pooled."""
+        trials = [trial for other, played in tried if other.codebook == version.codebook for trial in played]
+        sizes = [t.message_tokens.value if t.message_tokens else count_tokens(t.message) for t in trials if t.message]
+        message = fmean(sizes or [self._run.game.settings.budget])
+        instructions = count_tokens(self._protocol.with_codebook(version.codebook).instructions(self._run.game.prompts))
+        hits, cost = sum(trial.outcome == "correct" for trial in trials), instructions + self._author.weight * message
+        return VersionScore(version.version, hits, len(trials), message, instructions, cost)
+
+    def rank(self, version: CodebookVersion, tried: Tried) -> tuple[float, ...]:
+        """By accuracy, then cost. A code with two meanings will fail some day, even if a short practice missed it."""
+        score = self.score(version, tried)
+        if self._run.config.first_rules:
+            return score.hits / score.trials, version.version
+        return score.hits / score.trials, not version.codebook.collisions(), -score.cost, -version.version
+
+    async def version(
+        self, number: int, last: CodebookVersion | None, trials: Sequence[Trial], tried: Tried = ()
+    ) -> CodebookVersion:
         if recorded := self._run.transcript.codebook(self._arm, self._number, number):
             return recorded
         codebook = last.codebook if last else Codebook()
@@ -74,6 +101,8 @@ class _Learner:
                 codebook = await self._author.propose(number)
             elif self._author.has_cause_to_revise(codebook, trials):
                 note = await self._author.receiver_note(number, codebook, trials)
+                history = History(last.version, [self.score(version, tried) for version, _ in tried])
+                self._author.history[number] = history
                 codebook = await self._author.revise(number, codebook, trials, note)
         except UnreadableError as error:
             problem = str(error)
@@ -82,6 +111,7 @@ class _Learner:
             arm=self._arm,
             pair=self._number,
             version=number,
+            parent=last.version if last and last.version != number - 1 else None,
             status="unreadable" if problem else "unchanged" if unchanged else "revised" if last else "proposed",
             codebook=codebook,
             examples=last.examples if last and unchanged else await self._examples(number, codebook, last),

@@ -32,13 +32,13 @@ def fresh_reader(run: Run, pair: int, caller: Caller, known: Knowledge | None = 
     if not known.protocol:
         known = known._replace(briefing=game.prompts.render("outsider", fields=game.field_list))
     # With no example at all, a small model fails at the form of a whole item, which says nothing of its reading.
-    draws = game.schedule.examples(pair, game.settings.examples + _FORM_EXAMPLES) if game.lossless else []
+    draws = game.schedule.examples(pair, game.settings.most_examples + _FORM_EXAMPLES) if game.lossless else []
     form = [Example(item=draw.target, message=render_sentence(draw.target)) for draw in draws[-_FORM_EXAMPLES:]]
     return LlmReceiver(run.models, known._replace(examples=[*form, *known.examples]), caller)
 
 
 def _encoded_examples(run: Run, protocol: Protocol, pair: int) -> list[Example] | None:
-    draws = run.game.schedule.examples(pair, run.game.settings.examples)
+    draws = run.game.schedule.examples(pair, run.game.settings.most_examples)
     examples = [Example(item=d.target, message=text, cue=d.cue) for d in draws if (text := protocol.encode(d.target))]
     return examples if len(examples) == len(draws) else None
 
@@ -53,7 +53,9 @@ async def designed_pair(run: Run, protocol: Protocol, number: int) -> Pair:
         given = [e for e in config.examples if (e.cue or frozenset(e.item.items())) not in exam]
         cues = {cue.seen for cue in task.cues}
         given = [e for e in given if e.cue in cues or not MARK.fullmatch(e.cue or "")]  # the run must hold a picture
-        given = [e for e in given if bool(e.cue) == bool(task.input or task.pictured)][: run.game.settings.examples]
+        given = [e for e in given if bool(e.cue) == bool(task.input or task.pictured)][
+            : run.game.settings.most_examples
+        ]
         examples = await written_examples(run, protocol, number, 1, given=given)
         version = CodebookVersion(
             arm=config.name, pair=number, version=1, status="given", codebook=protocol.codebook, examples=examples
@@ -72,7 +74,7 @@ async def written_examples(
     still_valid: Sequence[Example] = (),
 ) -> tuple[Example, ...]:
     """By the encoder where there is one, else by the sender. Another item stands in for any that fails."""
-    wanted, shown = run.game.settings.examples, [(example.item, example.cue) for example in given]
+    wanted, shown = run.game.settings.most_examples, [(example.item, example.cue) for example in given]
     draws = [draw for draw in run.game.schedule.examples(pair, 2 * wanted) if (draw.target, draw.cue) not in shown]
     known = Knowledge(protocol.instructions(run.game.prompts), given, protocol)
 

@@ -46,9 +46,9 @@ async def _lessons(last: Pair, generation: int) -> list[list[Example]]:
 
 
 def _recorded_lesson(last: Pair, generation: int, pupil: int) -> Sequence[Example] | None:
-    transcript, rounds = last.run.transcript, last.run.game.settings.rounds
+    transcript, settings = last.run.transcript, last.run.game.settings
     first = transcript.notebook((last.arm, last.number, generation, 0, "sender", pupil)) or transcript.codebook(
-        last.arm, last.number, first_version(generation, rounds)
+        last.arm, last.number, first_version(generation, settings)
     )
     return first.lesson if first else None
 

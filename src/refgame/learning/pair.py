@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from refgame.agents.llm import Knowledge, LlmReceiver, LlmSender, Models
+from refgame.core.config import RunConfig
 from refgame.core.progress import Progress
 from refgame.core.roles import Receiver, Sender, Sent
 from refgame.core.trials import Draw, Trial, TrialKey
@@ -17,6 +18,7 @@ from refgame.store.writer import TranscriptWriter
 class Run:
     """What all pairs of a comparison share while it is played."""
 
+    config: RunConfig
     game: Game
     models: Models
     transcript: TranscriptWriter
@@ -37,16 +39,18 @@ class Pair:
     """By each sender."""
     version: int | None = None
     """Of the codebook."""
+    with_examples: "Callable[[int], Pair] | None" = None
+    """The same agents, with only so many of their worked examples in their prompts."""
 
     def exam_agents(self, trial: int) -> tuple[int, int]:
         return self.run.game.schedule.exam_agents(self.number, trial) if len(self.known) > 1 else (0, 0)
 
-    async def practise(self, round_number: int) -> list[Trial]:
-        """All senders get the same draws, so that their messages can be compared."""
+    async def practise(self, round_number: int, proposal: int = 0) -> list[Trial]:
+        """All senders of a population, and all proposals of a codebook, get the same draws."""
         schedule, count = self.run.game.schedule, self.run.game.settings.round_trials
         return await together(
             self.play(
-                ("practice", round_number, sender * count + trial),
+                ("practice", round_number, (sender + proposal) * count + trial),
                 schedule.practice(self.number, round_number, trial),
                 (sender, receiver),
             )
@@ -88,6 +92,14 @@ def llm_pair(
     run: Run, number: int, senders: Sequence[Knowledge], receivers: Sequence[Knowledge], version: int | None = None
 ) -> Pair:
     assert senders[0].protocol
-    sender = cache(lambda agent: LlmSender(run.models, senders[agent], agent))
-    receiver = cache(lambda agent: LlmReceiver(run.models, receivers[agent], run.models.caller("receiver", agent)))
-    return Pair(run, senders[0].protocol.config.name, number, sender, receiver, senders, version)
+    arm, models = senders[0].protocol.config.name, run.models
+
+    def with_examples(count: int | None) -> Pair:
+        sending, receiving = (
+            [one._replace(examples=one.examples[:count]) for one in side] for side in (senders, receivers)
+        )
+        sender = cache(lambda agent: LlmSender(models, sending[agent], agent))
+        receiver = cache(lambda agent: LlmReceiver(models, receiving[agent], models.caller("receiver", agent)))
+        return Pair(run, arm, number, sender, receiver, senders, version, with_examples)
+
+    return with_examples(None)

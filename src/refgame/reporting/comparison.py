@@ -17,12 +17,53 @@ _FIELDS_SHOWN = 12
 MOCK_LABEL = "MOCK: these figures come from a scripted stand-in and say nothing about any model."
 
 
-def comparison(summary: Summary, transcript: Transcript | None = None) -> Iterator[Block]:
-    """Given the transcript, with the detail that a report has room for."""
+def overview(summary: Summary) -> Iterator[Block]:
+    """The verdict and one table."""
     if summary.mock:
         yield Line(MOCK_LABEL, "warning")
-    yield Line(summary.verdict.text, "verdict")
+    first, *rest = summary.verdict.lines
+    yield Line(first, "verdict")
+    yield from rest
     yield from changes(summary)
+    yield _overview_table(summary)
+    yield from (inert(f"{name} cannot play: {reason}") for name, reason in summary.inapplicable.items())
+    yield from summary.notes
+
+
+def _overview_table(summary: Summary) -> Grid:
+    verdict = summary.verdict
+    headers = (
+        "protocol",
+        "right",
+        "95%\ninterval",
+        "trials",
+        "tokens:\nmessage",
+        "tokens:\ninstructions",
+        "cost",
+        "outsider\nreads",
+    )
+    made = table(*headers, "verdict", left=(0, 8))
+    for name, arm in summary.arms.items():
+        judged = verdict.arms.get(name)
+        standing = judged.status if judged else "baseline" if arm.training else "reference"
+        saving = judged.saving if judged else 0.0 if arm.cost else None
+        made.add_row(
+            name,
+            percent(arm.accuracy.value),
+            span(arm.accuracy),
+            str(arm.trials),
+            number(arm.message.tokens, 1, "-"),
+            number(arm.cost.instruction_tokens if arm.cost else None, 0, "-"),
+            "-" if saving is None else f"{1 - saving:.0%}",
+            percent(arm.outsider.value) if arm.outsider else "-",
+            "recommended" if name == verdict.recommended else standing,
+        )
+    return made
+
+
+def comparison(summary: Summary, transcript: Transcript | None = None) -> Iterator[Block]:
+    """Given the transcript, with the detail that a report has room for."""
+    yield from overview(summary)
     yield from setting(summary)
     yield Heading("Exam (mock)" if summary.mock else "Exam")
     yield _exam_table(summary)
@@ -68,13 +109,25 @@ def setting(summary: Summary) -> Iterator[str]:
     items = f"{task.heldout_items} held-out" if task.heldout_items else f"{task.practice_items} practised"
     pairs = "1 pair" if game.pairs == 1 else f"{game.pairs} pairs"
     yield f"{task.name}{f', from {task.seen}' * bool(task.seen)}, played by {models}"
-    yield f"{answer}; {pairs} × {game.trials} trials from {items} items; seed {game.seed}"
+    trials = f"{pairs} × {game.trials}" if game.trials else f"up to {game.max_trials}"
+    yield f"{answer}; {trials} trials from {items} items; seed {game.seed}"
+    if game.pairs == 1:
+        yield "The figures are those of each protocol as it sat the exam; --pairs N judges pairs in general."
     if game.memory == "private" or game.generations > 1:
         yield f"learned under pressure: {game.pressure_label}"
 
 
 def _exam_table(summary: Summary) -> Grid:
-    headers = "arm", "accuracy", "95%\ninterval", "chance", "outcomes", "chars/\nmessage", "tokens/\nmessage"
+    headers = (
+        "arm",
+        "accuracy",
+        "95%\ninterval",
+        "chance",
+        "outcomes",
+        "examples",
+        "chars/\nmessage",
+        "tokens/\nmessage",
+    )
     made = table(*headers, "tokens\nin all", left=(0, 4))
     for name, arm in summary.arms.items():
         estimated = "~" if arm.message.tokens_from == "estimate" else ""
@@ -85,12 +138,11 @@ def _exam_table(summary: Summary) -> Grid:
             span(arm.accuracy),
             percent(arm.chance),
             ",\n".join(f"{count} {outcome}" for outcome, count in arm.outcomes.items() if count),
+            number(arm.examples, 0, "-"),
             number(arm.message.chars, 1, "-"),
             estimated + number(arm.message.tokens, 1, "unknown" if arm.message.chars and not arm.training else "-"),
             f"{arm.training.episodes:,}\nepisodes" if arm.training else spent,
         )
-    for name, reason in summary.inapplicable.items():
-        made.add_row(name, "-", "-", "-", inert(f"cannot play: {reason}"), "-", "-", "-")
     return made
 
 
@@ -102,7 +154,6 @@ def _remarks(summary: Summary) -> Iterator[str]:
         yield f"On practised items {name} scores {percent(practised.value)} ({span(practised)})."
     if any(arm.message.tokens_from == "estimate" for arm in summary.arms.values()):
         yield "~ marks an estimate: the reply held more than the message."
-    yield from summary.notes
 
 
 def _field_table(summary: Summary, shares: Sequence[dict[str, float]], best: float = 1) -> Grid:

@@ -3,39 +3,36 @@
 from collections.abc import Iterator, Mapping
 
 from refgame.core.calls import known_sum
-from refgame.core.results.summary import Cost, Costs, Summary
-from refgame.formats.figures import amount, number, percent
+from refgame.core.results.summary import Cost, Summary
+from refgame.core.settings import PROJECTED_TURNS
+from refgame.formats.figures import amount, number
 from refgame.reporting.blocks import Block, Figure, Heading, table
 from refgame.reporting.charts import Point, plot
+from refgame.scoring.cost import WEIGHTS
 
 
 def costs(summary: Summary) -> Iterator[Block]:
-    known = {name: arm.cost for name, arm in summary.arms.items() if arm.cost}
-    yield Heading("Cost of using each protocol")
+    known, decision = {name: arm.cost for name, arm in summary.arms.items() if arm.cost}, summary.verdict.decision
+    use = f"a conversation of {decision.turns} turns" if decision.turns else "single calls"
+    yield Heading(f"Cost in production: {use}, {'with' if decision.caching == 'yes' else 'without'} caching")
     if known:
         first = next(iter(known.values()))
-        cached = any(cost.cached_share for cost in known.values())
-        unit = "dollars" if first.unit == "USD" else "tokens"
-        yield from _figures(summary, known, unit)
-        headers = "overhead\ntokens/call", "cached", "tokens\nto learn", "seconds/\nmessage"
-        made = table("arm", *headers, "per correct\nmessage", "with hits\nas reported")
+        yield from _figures(summary, known, "dollars" if first.unit == "USD" else "weighted tokens")
+        made = table("arm", "message", "instructions", "per correct\nmessage", "learning,\nonce", "seconds/\nmessage")
         for name, cost in known.items():
-            made.add_row(
-                name,
-                number(cost.overhead_tokens_per_call, 0, "-"),
-                "-" if cost.cached_share is None else percent(cost.cached_share),
-                number(cost.learning_tokens),
-                number(cost.latency_seconds, 2, "-"),
-                *(amount(view.per_correct_message, cost.unit) for view in (cost.without_caching, cost.with_caching)),
-            )
+            view = cost.production
+            parts = view.message, view.instructions, view.per_correct_message, view.to_learn
+            made.add_row(name, *(amount(part, cost.unit) for part in parts), number(cost.latency_seconds, 2, "-"))
         yield made
+        cached, written = (WEIGHTS.cached_input or 0) / WEIGHTS.input, WEIGHTS.output / WEIGHTS.input
+        weights = f"{cached:g} if cached and {written:g} if written"
         priced = (
-            f"Prices: {first.price_source}." if first.price_source else f"No price is known, so costs are in {unit}."
+            f"Prices: {first.price_source}."
+            if first.price_source
+            else f"No price is known, so a token counts 1, {weights}."
         )
-        yield f"Both agents' input, output, reasoning and repairs count. {priced}"
-        if cached:
-            yield "The verdict counts no cache hits for any arm, as they turn on the server and on its cache's minimum."
-        yield from _break_even(summary, known, cached)
+        yield f"The items, candidates and answers that only the exam needs are left out. {priced}"
+        yield from _break_even(summary, known)
     usage, arms = summary.usage, summary.arms.values()
     probing = known_sum(
         count for arm in arms for count in (arm.probe_usage.input_tokens, arm.probe_usage.output_tokens)
@@ -46,25 +43,28 @@ def costs(summary: Summary) -> Iterator[Block]:
     )
 
 
-def _break_even(summary: Summary, known: Mapping[str, Cost], cached: bool) -> Iterator[Block]:
+def _break_even(summary: Summary, known: Mapping[str, Cost]) -> Iterator[Block]:
     decision = summary.verdict.decision
     made = table(f"against {decision.reference}", "as", "break-even", left=(0, 1, 2))
+    conversation = f"{decision.turns or PROJECTED_TURNS} turns{', cached' if decision.caching == 'yes' else ''}"
     for name, cost in known.items():
-        views: dict[str, Costs | None] = {"single calls, cached": cost.with_caching} if cached else {}
-        views |= {"single calls": cost.without_caching, f"a conversation of {decision.turns} turns*": cost.conversation}
+        views = {
+            "single calls": cost.without_caching,
+            "single calls, cached": cost.with_caching,
+            conversation: cost.conversation,
+        }
         for use, view in views.items():
-            if view and view.break_even:
+            if view.break_even:
                 made.add_row(name, use, view.break_even.text)
     if made.rows:
         yield made
-        yield "* A projection: the instructions are sent once, and each message is read again in every later turn."
 
 
 def _figures(summary: Summary, known: Mapping[str, Cost], unit: str) -> Iterator[Figure]:
     used = {
-        name: (c.without_caching.to_learn, each)
+        name: (c.production.to_learn, each)
         for name, c in known.items()
-        if (each := c.without_caching.per_correct_message) is not None
+        if (each := c.production.per_correct_message) is not None
     }
     if not used:
         return
@@ -76,13 +76,11 @@ def _figures(summary: Summary, known: Mapping[str, Cost], unit: str) -> Iterator
         "Accuracy against cost",
         plot(dots, f"{unit} per {per}", "accuracy", y_range=(0, 1), colours=list(summary.arms)),
     )
-    crossings = [
-        cost.without_caching.break_even.messages or 0 for cost in known.values() if cost.without_caching.break_even
-    ]
+    crossings = [cost.production.break_even.messages or 0 for cost in known.values() if cost.production.break_even]
     far = 3 * max(crossings, default=0) or 1000
     lines = {name: [Point(0, once), Point(far, once + far * each)] for name, (once, each) in used.items()}
     yield Figure(
         "break-even",
-        "Break-even, in single calls",
+        "Break-even",
         plot(lines, "correct messages", f"{unit} in all", colours=list(summary.arms)),
     )

@@ -1,8 +1,10 @@
 """The progress bar, on standard error."""
 
 import time
+from collections.abc import Iterable, Sequence
 
 from rich import progress as bars
+from rich.console import RenderableType
 
 from refgame.core.progress import Progress
 from refgame.reporting.terminal import console
@@ -12,18 +14,25 @@ _SECONDS_BETWEEN_LINES = 20
 _SECONDS_BETWEEN_RETRY_LINES = 2
 
 
+class _BarWithLines(bars.Progress):
+    lines: Sequence[str] = ()
+
+    def get_renderables(self) -> Iterable[RenderableType]:
+        return [*super().get_renderables(), *self.lines]
+
+
 class ProgressBar(Progress):
     """Where standard error is no terminal, it prints a line now and then instead."""
 
     def __init__(self) -> None:
         self._console = console(stderr=True)
-        self._bar = bars.Progress(
+        self._bar = _BarWithLines(
             bars.SpinnerColumn(),
             bars.TextColumn("{task.description:<19}", markup=False),
             bars.BarColumn(bar_width=20),
             bars.TaskProgressColumn(),
             bars.TimeRemainingColumn(),
-            bars.TextColumn("left {task.fields[retries]}", markup=False),
+            bars.TextColumn("{task.fields[left]}{task.fields[retries]}", markup=False),
             console=self._console,
             transient=True,
             redirect_stdout=False,
@@ -35,10 +44,11 @@ class ProgressBar(Progress):
         self._last_line = time.monotonic()
         self._last_retry_line = -float("inf")
 
-    def start(self, steps: int) -> None:
+    def start(self, steps: int | None) -> None:
+        self._bar.lines = ()
         for earlier in self._bar.task_ids:
             self._bar.remove_task(earlier)
-        self._task = self._bar.add_task("starting", total=steps, retries="")
+        self._task = self._bar.add_task("starting", total=steps, left="left " if steps else "", retries="")
         self._bar.advance(self._task, 0)
         self._bar.start()
 
@@ -48,7 +58,12 @@ class ProgressBar(Progress):
             self._last_line = time.monotonic()
             task = self._bar.tasks[-1]
             left = f", about {task.time_remaining:.0f} s left" if task.time_remaining else ""
-            self.note(f"{task.percentage:.0f}%, {activity}{left}")
+            done = f"{task.percentage:.0f}%" if task.total else f"{task.completed:.0f} trials"
+            for line in (f"{done}, {activity}{left}", *self._bar.lines):
+                self.note(line)
+
+    def bounds(self, lines: list[str]) -> None:
+        self._bar.lines = [f"  {inert(line)}" for line in lines]
 
     def retry(self, reason: str, seconds: float) -> None:
         self._retries += 1

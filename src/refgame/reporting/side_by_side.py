@@ -36,7 +36,7 @@ def _comparisons(runs: Mapping[str, Summary]) -> Iterator[Block]:
                 span(arm.accuracy),
                 percent(arm.chance),
                 ("~" if arm.message.tokens_from == "estimate" else "") + number(arm.message.tokens, 1, "-"),
-                amount(cost.without_caching.per_correct_message, cost.unit) + unit if cost else "-",
+                amount(cost.production.per_correct_message, cost.unit) + unit if cost else "-",
                 number(arm.legibility.value if arm.legibility else None, 2, "-"),
             )
             label = f"mock {arm_name}, {name}" if run.mock else f"{arm_name}, {name}"

@@ -47,7 +47,7 @@ def sweep_view(sweep: SweepSummary, *, whole: bool = False) -> Iterator[Block]:
     if sweep.frontier:
         yield (
             "An arm is on the frontier if no other is at least as accurate, as cheap and as readable to an outsider, "
-            "going by the figures and not their intervals. With no price, cost is in uncached tokens."
+            "going by the figures and not their intervals. With no price, cost is in weighted tokens."
         )
     for cell in sweep.cells if whole else ():
         if cell.summary:

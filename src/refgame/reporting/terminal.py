@@ -26,13 +26,13 @@ def console(*, stderr: bool = False) -> Console:
 def show(blocks: Iterable[Block], **paths: object) -> None:
     """`paths` come last, each unbroken so that it can be copied."""
     out = console()
-    after_grid = False
+    after_grid = after_text = False
     for block in blocks:
         if not isinstance(block, Figure):
-            if after_grid and not isinstance(block, Heading):
+            if (after_grid and not isinstance(block, Heading)) or (after_text and isinstance(block, Grid)):
                 out.print()
             out.print(_drawn(block))
-            after_grid = isinstance(block, Grid)
+            after_grid, after_text = isinstance(block, Grid), isinstance(block, str | Line)
     if paths:
         out.print()
     for name, path in paths.items():
@@ -46,7 +46,7 @@ def _drawn(block: str | Heading | Line | Grid) -> RenderableType:
         return Text(f"\n{inert(block.text)}", style="bold")
     if isinstance(block, Line):
         text = Text(inert(block.text), style=_STYLES.get(block.style, ""))
-        return Padding(text, (0, 0, int(block.style == "verdict"), 2 * block.indent), expand=False)
+        return Padding(text, (0, 0, 0, 2 * block.indent), expand=False)
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for index, header in enumerate(block.headers):
         table.add_column(visible(header), justify="left" if index in block.left else "right", overflow="fold")

@@ -9,6 +9,7 @@ from refgame.core.errors import InputError
 from refgame.core.payloads import Task
 from refgame.core.protocols import GivenConfig, ProtocolConfig
 from refgame.formats.marks import MARK
+from refgame.games.registry import game_class
 from refgame.protocols.definitions import IN_A_FOLDER, as_defined, resolve_protocol
 from refgame.runner.arguments import flag
 from refgame.runner.options import Given, Reading
@@ -16,10 +17,19 @@ from refgame.runner.options.comparing import OF_TRIALS, PRESSURES
 from refgame.runner.tasks import Loaded
 from refgame.scoring.regularity import origin_of
 from refgame.store.folder import RunFolder
-from refgame.store.loaded import Transcript
+from refgame.store.loaded import Transcript, example_counts
 
 _THE_EXAM = (*OF_TRIALS, "sender_sees_distractors")
 _OF_LEARNING = PRESSURES - {"side_trials"} | {"scaffold"}
+
+
+def stored_options(config: RunConfig, given: Given) -> dict[str, Any]:
+    """A run's settings as options, without those that the `given` ones replace."""
+    game = config.game.model_dump(exclude_none=True)
+    replaced = ["trials", "max_trials"] if given.keys() & {"trials", "max_trials"} else []
+    if given.get("answer", game["answer"]) != game["answer"]:
+        replaced += game_class(game["answer"]).options
+    return {k: v for k, v in game.items() if k not in replaced and (k != "notebook" or game["memory"] == "private")}
 
 
 class EarlierRun:
@@ -37,11 +47,12 @@ class EarlierRun:
             raise InputError("--replay calls no model, and --against needs a live one; give one of them.")
         return cls(RunFolder(Path(path).expanduser()), live=bool(against)) if (path := replay or against) else None
 
-    def defaults(self, has_learned: bool) -> dict[str, Any]:
+    def defaults(self, has_learned: bool, given: Given) -> dict[str, Any]:
         """What is not given is as it was then."""
-        game = self.config.game.model_dump(exclude_none=True, exclude=None if has_learned else _OF_LEARNING)
-        if game.get("memory") == "shared":
-            del game["notebook"]
+        game = stored_options(self.config, given)
+        game = game if has_learned else {name: value for name, value in game.items() if name not in _OF_LEARNING}
+        if self._live and game.pop("max_trials", None):
+            game["trials"] = max(key.trial + 1 for key in self.folder.trial_keys() if key.phase == "exam")
         if self._live:
             return game | {"pairs": 1, "baselines": "none", "probes": "none", "margin": self.config.decision.margin}
         return game | {"baselines": [b.name for b in self.config.baselines], "concurrency": self.config.concurrency}
@@ -67,7 +78,7 @@ class EarlierRun:
         if self._live:
             return config.model_copy(update={"against": self._exam(config, task)})
         changes: dict[str, Any] = {"replayed": True, "look": self.config.look, "against": self.config.against}
-        changes |= {"templates": self.config.templates, "answer_schema": self.config.answer_schema}
+        changes |= {"templates": self.config.templates, "first_rules": self.config.first_rules}
         then = {protocol.name: protocol for protocol in self.config.protocols}
         changes["protocols"] = tuple(
             then[now.name] if now.name in then and as_defined(then[now.name]) == as_defined(now) else now
@@ -86,22 +97,23 @@ class EarlierRun:
             raise InputError(f"{path} had other exam items; leave out --task to sit its exam again.")
         if name := next((name for name in _THE_EXAM if getattr(config.game, name) != getattr(then, name)), None):
             raise InputError(f"--against sits the exam of {path} again; leave out {flag(name)}.")
-        if config.game.trials > then.trials:
-            raise InputError(f"{path} has {then.trials} trials; give --trials at most that.")
-        correct = {}
+        longest = max(len(transcript.trials(arm, "exam")) for arm in self.config.arms) // then.pairs
+        if config.game.stops_early or config.game.most_trials > longest:
+            raise InputError(f"{path} has {longest} trials; give --trials at most that.")
+        correct, examples, tuned = {}, {}, example_counts(transcript.choices)
         for protocol in config.protocols:
             origin = (
                 protocol.origin if isinstance(protocol, GivenConfig) and protocol.name not in self.config.arms else None
             )
-            pairs = [origin.pair] if origin else range(then.pairs)
-            exam = transcript.trials(origin.arm if origin else protocol.name, "exam")
-            if len(exam) <= max(pairs) * then.trials or (
-                origin and origin != origin_of(transcript, origin.arm, origin.pair)
-            ):
+            arm, pairs = (origin.arm, [origin.pair]) if origin else (protocol.name, list(range(then.pairs)))
+            rows = [[trial for trial in transcript.trials(arm, "exam") if trial.pair == pair] for pair in pairs]
+            if not all(rows) or (origin and origin != origin_of(transcript, origin.arm, origin.pair)):
                 raise InputError(f"{path} has no exam of {protocol.name}, nor was it frozen from there; name its run.")
-            rows = (exam[pair * then.trials :][: config.game.trials] for pair in pairs)
-            correct[protocol.name] = ["".join(str(int(t.outcome == "correct")) for t in row) for row in rows]
-        return Earlier(run=path.resolve().name, correct=correct)
+            marks = ("".join("1" if trial.outcome == "correct" else "0" for trial in row) for row in rows)
+            correct[protocol.name] = [row[: config.game.trials] for row in marks]
+            if (arm, pairs[0]) in tuned:
+                examples[protocol.name] = tuned[arm, pairs[0]]
+        return Earlier(run=path.resolve().name, correct=correct, examples=examples)
 
     @cached_property
     def message_tokens(self) -> dict[str, int]:

@@ -32,12 +32,15 @@ from refgame.store.journal import read_exchanges
 from refgame.store.loaded import unplayed_phases
 
 _TRIALS_PLAYED = 24
+_LONGEST_PROBE = 110
+"""The trials that a probe which stops by itself takes at an accuracy of a half."""
 
 
 def _small(config: RunConfig) -> RunConfig:
     arms = [protocol.name for protocol in config.protocols]
     pairs = 2 if any(probe.kind == "stranger" for probe in config.probes) else 1
-    game = config.game.model_copy(update={"pairs": pairs, "trials": min(config.game.trials, _TRIALS_PLAYED)})
+    trials = config.game.trials and min(config.game.trials, _TRIALS_PLAYED)
+    game = config.game.model_copy(update={"pairs": pairs, "trials": trials})
     probes = tuple(probe for probe in config.probes if probe.arm in arms)
     small = config.model_copy(update={"game": game, "probes": probes, "baselines": (), "limits": Limits()})
     return small.with_models(MockModel.like)
@@ -53,15 +56,23 @@ def _rehearse(plan: Plan, small: RunConfig, protocols: Sequence[Protocol]) -> li
         return list(read_exchanges(folder.path / CALLS))
 
 
-def _totals(config: RunConfig, small: RunConfig, calls: Sequence[tuple[CallKey, dict[str, Any]]]) -> dict[str, Floats]:
-    """Calls, tokens in, tokens out and dollars, for each arm and for the probes."""
+def _totals(
+    config: RunConfig, small: RunConfig, calls: Sequence[tuple[CallKey, dict[str, Any]]], trials: int | None
+) -> dict[str, Floats]:
+    """Calls, tokens in, tokens out and dollars, for each arm and for the probes, with `trials` or as played."""
+    played = Counter(key[:3] for key in {key[:5] for key, _ in calls})
     totals: dict[str, Floats] = {name: np.zeros(4) for name in (*small.arms, "probes")}
     readers = {(probe.arm, probe.phase): probe.reader for probe in config.probes if probe.reader}
     # A baseline's messages are read with about the same prompt as a model's.
     more_readings = len(readers) / max(sum(bool(probe.reader) for probe in small.probes), 1)
     for key, record in calls:
-        by_trial = key.phase == "exam" or key.phase.startswith("probe:")
-        multiple = config.game.pairs / small.game.pairs * (config.game.trials / small.game.trials if by_trial else 1)
+        multiple = config.game.pairs / small.game.pairs
+        if trials and key.phase == "exam":
+            multiple *= trials / played[key[:3]]
+        elif trials and key.phase.startswith("probe:"):
+            multiple *= (
+                trials / small.game.trials if small.game.trials else min(trials, _LONGEST_PROBE) / played[key[:3]]
+            )
         models = config.members or [config.model_of(key.role)]
         if reader := readers.get((key.arm, key.phase)):
             models, multiple = [reader], multiple * more_readings
@@ -79,7 +90,7 @@ def estimate(plan: Plan) -> RunEstimate:
     for protocol in unplayable:  # a model would write a valid message, so the mock's must not cost repairs
         protocol.validate = lambda text: text  # type: ignore[method-assign]
     calls = _rehearse(plan, small, protocols)
-    totals = _totals(config, small, calls)
+    totals = _totals(config, small, calls, config.game.trials)
     total = np.sum(list(totals.values()), axis=0)
     total[0] += len({model.identity for model in config.models if model.kind == "endpoint"})  # the first checks
     prices = [model.price for model in config.models if model.price or model.kind != "mock"]
@@ -96,9 +107,12 @@ def estimate(plan: Plan) -> RunEstimate:
     charge = Charge(round(total[1] + total[2]), float(total[3]))
     # The last call needs room for all the output that it is allowed.
     last_call = max(priced(Usage(0, model.reasoning_allowance), model.price) for model in config.models)
-    items = min(config.game.trials, len(plan.task.exam_items))
+    items = min(config.game.most_trials, len(plan.task.exam_items))
     return RunEstimate(
         usage=estimated(total),
+        most=estimated(np.sum(list(_totals(config, small, calls, config.game.max_trials).values()), axis=0))
+        if config.game.stops_early
+        else None,
         arms={name: estimated(row) for name, row in totals.items()},
         charge=charge,
         limits=config.limits,

@@ -32,6 +32,7 @@ from refgame.runner.signals import resumable
 from refgame.store.folder import CALLS, LOST, RunFolder
 from refgame.store.journal import Recording
 from refgame.store.ledger import Ledger, read_lost
+from refgame.store.loaded import stops
 from refgame.store.writer import TranscriptWriter
 
 if TYPE_CHECKING:
@@ -95,15 +96,15 @@ def play(
                 paid |= journal.new_calls > checks or (config.limits.capped and history.lost != lost)
 
     async def baselines_and_probes(clients: _Clients) -> None:
-        await play_baselines(clients.run, config, folder)
+        await play_baselines(clients.run)
         if probes := [probe for probe in config.probes if (probe.arm, probe.phase) in due]:
-            await Prober(clients.run, config, protocols, folder, clients.caller).play(probes)
+            await Prober(clients.run, protocols, clients.caller).play(probes)
 
     exams = {(protocol.name, "exam") for protocol in config.protocols}
     with resumable(folder):
         try:
             if due & exams:
-                run_blocking(lambda: with_clients(lambda clients: play_protocols(clients.run, config, protocols)))
+                run_blocking(lambda: with_clients(lambda clients: play_protocols(clients.run, protocols)))
             if due - exams:
                 train_baselines(config, task, folder, progress)
                 run_blocking(lambda: with_clients(baselines_and_probes))
@@ -137,7 +138,10 @@ class _Clients:
             stack.enter_context(closing(Recording(replay.folder.path / CALLS))) if replay else None,
             bool(replay and replay.config.refgame_version != VERSION),
         )
-        self.run = Run(game, Models(game, self._in_role), transcript, progress)
+        if replay and config.game.stops_early and not transcript.choices:  # it has no trials past its own stops
+            for stop in stops(replay.config, replay.folder.choices()).values():
+                transcript.add_choice(stop)
+        self.run = Run(config, game, Models(game, self._in_role), transcript, progress)
 
     def caller(self, model: ModelConfig, system: str = "") -> Caller:
         if (name := model.identity) not in self._clients:

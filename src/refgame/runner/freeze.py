@@ -18,7 +18,7 @@ from refgame.scoring.regularity import best_pair, examined_version, inferred_lay
 from refgame.store.claim import claimed
 from refgame.store.folder import CALLS, RunFolder
 from refgame.store.journal import read_exchanges
-from refgame.store.loaded import Transcript
+from refgame.store.loaded import Transcript, example_counts
 
 
 def write_frozen(run: File, arm: str | None, pair: int | None, out: File | None) -> tuple[Path, FrozenSummary]:
@@ -48,7 +48,7 @@ def write_frozen(run: File, arm: str | None, pair: int | None, out: File | None)
         instructions=source.instructions,
         budget=config.game.budget,
         codebook=version.codebook.model_copy(update={"layout": layout}),
-        examples=version.examples,
+        examples=version.examples[: example_counts(transcript.choices).get((arm, pair))],
         origin=origin_of(transcript, arm, pair),
         item_schema=derived_schema([field.model_copy(update={"values": ()}) for field in transcript.task.fields]),
     )

@@ -1,5 +1,6 @@
 """From the options of `compare` to all that decides a run. Nothing is called or written here."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -9,7 +10,7 @@ from refgame.core.errors import InputError
 from refgame.core.models import ModelConfig
 from refgame.core.payloads import Task
 from refgame.core.protocols import ProtocolConfig
-from refgame.core.settings import LARGEST_BOTTLENECK, Decision, GameSettings
+from refgame.core.settings import LARGEST_BOTTLENECK, MAX_TRIALS, TRIALS_FOR_PAIRS, Decision, GameSettings
 from refgame.datasets.load import TaskSource
 from refgame.formats.prompts import current_templates
 from refgame.games.registry import build_game, game_class
@@ -28,6 +29,7 @@ from refgame.runner.limits import with_limits
 from refgame.runner.options import Given
 from refgame.runner.options.comparing import Arms, Revisable
 from refgame.runner.probes.planning import default_probes, with_probes
+from refgame.runner.stopping import FEWEST_IF_TOO_DEAR
 from refgame.runner.tasks import Loaded, load
 
 _MODEL_OPTIONS = ("model", "receiver_model", "reader_model", "population_models")
@@ -58,7 +60,7 @@ def plan(
     else:
         arms = resolve_protocols(names(own.protocols), note)
     loaded = earlier.loaded(options) if earlier and source is None else None
-    options = {**(earlier.defaults(_has_learned(arms)) if earlier else {}), **options}
+    options = {**(earlier.defaults(_has_learned(arms), options) if earlier else {}), **options}
     loaded = loaded or load(own.task if source is None else source, options, note)
     sender, receiver, reader, members = _models(options, earlier, sweep_url, in_sweep)
     game = _game(loaded, options, [sender, receiver, *members], arms)
@@ -74,6 +76,7 @@ def plan(
         "members": members,
         "concurrency": options.get("concurrency", Revisable.defaults_for(kind)["concurrency"]),
         "protocols": arms,
+        "required_arms": [arm.name for arm in arms if re.search(rf"arms\.{arm.name}\.", str(options.get("require")))],
         "templates": {**current_templates(), **game_class(game.answer).templates},
     }
     config = RunConfig.checked(settings, "compare")
@@ -141,9 +144,10 @@ def _game(
     if wanted.get("generations", 1) != 1:
         wanted.setdefault("bottleneck", min((len(task.practice) + 1) // 2, LARGEST_BOTTLENECK))
     defaults = GameSettings.defaults_for(kind := _kind(models))
-    # The quick local and mock runs repeat practice items where the task holds none out.
-    available = len(task.exam_items if kind == "named" else task.heldout)
-    defaults["trials"] = min(defaults["trials"], available or defaults["trials"])
+    if pressed or "pairs" in wanted or wanted.get("rounds") == 0:
+        defaults["proposals"] = 1
+    if "trials" not in wanted:
+        wanted |= exam_size(task, kind, wanted.pop("max_trials", None), wanted.get("pairs", 1))
     if pressed or models[0].kind != "local":  # the scaffold is for a local sender, and would undo a pressure
         defaults["scaffold"] = "none"
     if "budget" not in wanted:
@@ -151,6 +155,14 @@ def _game(
     game = GameSettings.checked(defaults | wanted, "compare")
     build_game(task, game).check()
     return game
+
+
+def exam_size(task: Task, kind: str, max_trials: int | None, pairs: int) -> dict[str, int]:
+    """An item that comes up again tells little, so an exam ends with the held-out items, if the task has any."""
+    items = len(task.heldout) or max(len(task.practice), FEWEST_IF_TOO_DEAR)
+    if pairs > 1:  # how pairs differ is not known until all have sat the same exam
+        return {"trials": min(max_trials or TRIALS_FOR_PAIRS[kind], items)}
+    return {"max_trials": min(max_trials or MAX_TRIALS, items)}
 
 
 def _kind(models: Sequence[ModelConfig]) -> str:

@@ -7,19 +7,20 @@ from typing import NamedTuple
 
 from refgame.core.config import RunConfig
 from refgame.core.errors import EndpointError, InputError, ReplayError
+from refgame.core.payloads import Task
 from refgame.core.results.estimate import RunEstimate
 from refgame.core.results.summary import Summary
 from refgame.core.results.training import TrainingSummary
 from refgame.core.settings import GameSettings
 from refgame.datasets.load import TaskSource
 from refgame.models.profiles import moved, resolve_model
-from refgame.runner.arguments import chosen, names_or_none, path_of
+from refgame.runner.arguments import chosen, flag, names_or_none, path_of
 from refgame.runner.decision import requirements, with_decision
 from refgame.runner.estimate import estimate
 from refgame.runner.execute import Phases, connections, play
 from refgame.runner.limits import with_limits
 from refgame.runner.options import Given
-from refgame.runner.plan import Plan, plan
+from refgame.runner.plan import Plan, exam_size, plan
 from refgame.runner.probes.planning import with_probes
 from refgame.runner.reports import conclude
 from refgame.runner.signals import progress_display, resumable
@@ -67,12 +68,14 @@ def resume_run(path: Path, options: Given) -> Finished | TrainingSummary:
     with locked(path):
         task = folder.task()
         if training:
-            if options.keys() - {"plugins", "progress"}:
+            if options.keys() - {"plugins", "progress", "verbose"}:
                 raise InputError(f"{path} is a training run, which has no trials, pairs or model; give no options.")
             return finish_training(folder, folder.train_config(), task, progress)
         before, played = folder.config(), Counter((key.arm, key.phase) for key in folder.trial_keys())
-        config = _grown(before, options)
-        if config.game != before.game and not any(phase == "exam" for _, phase in unplayed_phases(before, played)):
+        choices = folder.choices()
+        config = _grown(before, task, played, options)
+        seen = not any(phase == "exam" for _, phase in unplayed_phases(before, played, choices))
+        if "max_trials" in options or (config.game != before.game and seen):
             config = config.model_copy(update={"look": before.look + 1})
         probes, reader = options.get("probes"), config.receiver
         if "reader_model" in options:
@@ -80,10 +83,10 @@ def resume_run(path: Path, options: Given) -> Finished | TrainingSummary:
             if probes is None:
                 probes = [f"{probe.arm}:{probe.kind}" for probe in config.probes if probe.reader] or ["outsider"]
         if probes is not None:
-            config = _without_unstarted_readers(config, folder, unplayed_phases(config, played))
+            config = _without_unstarted_readers(config, folder, unplayed_phases(config, played, choices))
         config = with_probes(config, task, names_or_none(probes), reader)
         config = with_limits(with_decision(config, options), options)
-        required, due = requirements(options.get("require"), config, task), unplayed_phases(config, played)
+        required, due = requirements(options.get("require"), config, task), unplayed_phases(config, played, choices)
         planned = Plan(config, task, plugins=[*options.get("plugins", ()), options.get("reader_model")])
         if config.game != before.game or len(config.probes) > len(before.probes):
             _refuse_over_cap(planned)
@@ -115,10 +118,18 @@ def _without_unstarted_readers(config: RunConfig, run: RunFolder, due: Phases) -
     return config.model_copy(update={"probes": tuple(kept)})
 
 
-def _grown(config: RunConfig, options: Given) -> RunConfig:
-    game = GameSettings.checked(dict(config.game) | chosen(options, ("trials", "pairs")), "resume")
-    for name in ("trials", "pairs"):
-        if getattr(game, name) < (present := getattr(config.game, name)):
-            raise InputError(f"--{name} is the new total and the run already has {present}; give at least that.")
+def _grown(config: RunConfig, task: Task, played: Counter[tuple[str, str]], options: Given) -> RunConfig:
+    game, sizes = config.game, chosen(options, ("trials", "max_trials", "pairs"))
+    longest = game.trials or max(1, *(played[arm, "exam"] for arm in config.arms))
+    for name, size in sizes.items():
+        if size < (present := game.pairs if name == "pairs" else longest):
+            raise InputError(f"{flag(name)} is the new total and the run already has {present}; give at least that.")
+    pairs = sizes.get("pairs", game.pairs)
+    if "max_trials" in sizes and "trials" not in sizes:
+        sized = exam_size(task, "named", sizes["max_trials"], pairs)
+        sizes |= {"trials": None, "max_trials": None} | {name: max(size, longest) for name, size in sized.items()}
+    elif "trials" in sizes or pairs > 1:
+        sizes = {"trials": longest, "max_trials": None} | sizes
+    game = GameSettings.checked(dict(game) | sizes, "resume")
     grown = RunConfig.checked(dict(config) | {"game": game} | chosen(options, ["concurrency"]), "resume")
     return moved(grown, options.get("base_url"), only_confirm="reader_model" in options)

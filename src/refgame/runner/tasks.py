@@ -36,19 +36,20 @@ class Loaded:
     def settings(self, options: Given) -> dict[str, Any]:
         """The settings of a game that decide its trials."""
         task, wanted = self.task, chosen(options, OF_TRIALS)
-        own = game_class(wanted.setdefault("answer", task.default_answer)).options
+        implied = (name for name, game in GAMES.items() if chosen(options, game.implied_by))
+        played = game_class(wanted.setdefault("answer", next(implied, task.default_answer)))
         for name, game in GAMES.items():
-            for option in (one for one in game.options if one in options and one not in own):
+            for option in (one for one in game.options if one in options and one not in played.options):
                 if options[option] != GameSettings.model_fields[option].default:
                     raise InputError(f"{flag(option)} is for a {name}; add --answer {name}, or leave it out.")
         if fixed := task.fixed_candidates:
             if wanted.get("distractors") == "near" or wanted.get("candidates", fixed) != fixed:
                 raise InputError(f"{task.name} has its own distractors; leave out --candidates and --distractors.")
-            wanted["candidates"] = fixed
-        elif task.cues:
+            return wanted | {"candidates": fixed}
+        if task.cues:
             answers = min(len({tuple(item.items()) for item in side}) for side in (task.practice, task.exam_items))
             wanted.setdefault("candidates", min(max(answers, 2), 4))
-        return wanted
+        return {**played.defaults, **wanted}
 
 
 @no_collection()
@@ -63,7 +64,13 @@ def load(source: TaskSource, options: Given, note: Callable[[str], None]) -> Loa
         return Loaded(*folder_task(Path(str(source)).expanduser(), fields, FILE_HELDOUT_SHARE, game.seed, note))
     sized = "candidates" in options and not game_class(game.answer).lossless
     loaded = load_task(
-        source, candidates=game.candidates if sized else 2, seed=game.seed, note=note, fields=fields, **reading
+        source,
+        candidates=game.candidates if sized else 2,
+        seed=game.seed,
+        note=note,
+        fields=fields,
+        grid_answer="rebuild",
+        **reading,
     )
     if options.get("pictures"):
         from refgame.datasets.for_vision import drawn_task

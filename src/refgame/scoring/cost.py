@@ -1,54 +1,175 @@
-"""What it costs to use a protocol: both agents' input, output, reasoning and repairs for each correct message."""
+"""What a protocol would cost in production: its messages, the instructions that they need, and learning it.
+
+What only the exam needs (the game's rules, the target, the candidates, the answer) is left out.
+"""
 
 import math
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from statistics import fmean
-from typing import NamedTuple
 
-from refgame.core.calls import CACHE_WRITE_SURCHARGE, CallSummary
+from refgame.core.calls import CallSummary
 from refgame.core.config import RunConfig
 from refgame.core.models import Price
 from refgame.core.results.summary import BreakEven, Cost, Costs
+from refgame.core.settings import PROJECTED_TURNS, Decision
+from refgame.core.trials import TUNING, Trial
 from refgame.scoring.usage import with_estimates
 
-LEARNING_PHASES = ("codebook", "examples", "practice", "notebook", "lesson")
+LEARNING_PHASES = ("codebook", "examples", "practice", "notebook", "lesson", TUNING)
+WEIGHTS = Price(input=1e6, cached_input=1e5, output=4e6, source="weights")
+"""With no price an input token counts 1, a cached one 0.1 and an output token 4, much as providers charge."""
 
 _ROLES = ("sender", "receiver")
-_IN_TOKENS = Price(input=1e6, cached_input=0, output=1e6)
-"""With no price a token counts 1, and a cached one, which the server did not work through again, counts 0."""
 
 
-class _Tokens(NamedTuple):
-    input: float
-    cached: float
-    output: float
-    written: float
+@dataclass(frozen=True)
+class Rates:
+    """The sender's and the receiver's prices."""
 
-    def priced(self, price: Price, *, caching: bool) -> float:
-        saved = self.cached * (price.input - price.cached_input) if caching and price.cached_input is not None else 0
-        surcharge = CACHE_WRITE_SURCHARGE * self.written * price.input if caching and price is not _IN_TOKENS else 0
-        return (self.input * price.input - saved + surcharge + self.output * price.output) / 1e6
+    sender: Price
+    receiver: Price
+
+    @classmethod
+    def of(cls, config: RunConfig) -> "Rates":
+        sender, receiver = (_mean_price(config, role) for role in _ROLES)
+        return cls(sender, receiver) if sender and receiver else cls(WEIGHTS, WEIGHTS)
+
+    def reading(self, role: str, caching: str) -> float:
+        """A token that stays the same from call to call."""
+        price: Price = getattr(self, role)
+        return (price.cached_input if caching == "yes" and price.cached_input is not None else price.input) / 1e6
+
+    def receiving(self, caching: str, turns: int | None) -> float:
+        """A token of a message, read once and then in each later turn."""
+        return self.receiver.input / 1e6 + ((turns or 1) - 1) / 2 * self.reading("receiver", caching)
+
+    def message_weight(self, decision: Decision) -> float:
+        """How many tokens of instructions cost as much as one token of a message."""
+        message = self.sender.output / 1e6 + self.receiving(decision.caching, decision.turns)
+        instructions = sum(self.reading(role, decision.caching) for role in _ROLES)
+        return message / instructions if instructions else 1000.0
 
 
-def _tokens(calls: Sequence[CallSummary], per: int) -> _Tokens:
-    usages = [call.usage for call in calls]
-    parts = "input_tokens", "cached_tokens", "output_tokens", "cache_write_tokens"
-    return _Tokens._make(sum(getattr(usage, part) or 0 for usage in usages) / per for part in parts)
+@dataclass(frozen=True)
+class Use:
+    """What one message of an arm takes, as its exam measured it."""
+
+    rates: Rates
+    writing: float
+    """The price of the sender's output and repairs, and of the receiver's reasoning."""
+    message_tokens: float
+    instruction_tokens: dict[str, float]
+    """By role."""
+    to_learn: float
+
+    def costs(self, accuracy: float, decision: Decision) -> Costs:
+        message = self.writing + self.message_tokens * self.rates.receiving(decision.caching, decision.turns)
+        instructions = sum(
+            n * self.rates.reading(role, decision.caching) for role, n in self.instruction_tokens.items()
+        )
+        each = (message + instructions) / accuracy if accuracy else None
+        return Costs(
+            message=message,
+            instructions=instructions,
+            per_correct_message=each,
+            to_learn=self.to_learn,
+            at_volume=None if each is None else self.to_learn + decision.volume * each,
+            break_even=None,
+        )
+
+    def at_volume(self, accuracy: float, decision: Decision) -> float:
+        total = self.costs(accuracy, decision).at_volume
+        return math.inf if total is None else total
 
 
-def _in_steady_use(calls: Sequence[CallSummary], messages: int, concurrency: int) -> _Tokens:
-    """The cached share leaves out each pair's first calls.
+def measured_use(config: RunConfig, calls: Sequence[CallSummary], exam: Sequence[Trial]) -> Use | None:
+    """`calls` are the arm's learning and these exam trials. None if too many of them reported no usage."""
+    if (counted := with_estimates(calls)) is None:
+        return None
+    rates, played = Rates.of(config), [call for call in counted if call.key.phase == "exam"]
+    sent, read = ([call for call in played if call.key.role == role] for role in _ROLES)
+    writing = sum(_price(call, rates, with_input=call.key.attempt > 0) for call in sent)
+    writing += sum(call.usage.reasoning_tokens or 0 for call in read) * rates.receiver.output / 1e6
+    return Use(
+        rates,
+        writing / len(exam),
+        _mean(trial.message_tokens.value for trial in exam if trial.message_tokens),
+        {
+            role: _mean(map(_instructions, (c for c in played if (c.key.role, c.key.attempt) == (role, 0))))
+            for role in _ROLES
+        },
+        sum(_price(call, rates) for call in counted if call.key.phase in LEARNING_PHASES) / config.game.pairs,
+    )
 
-    They meet a cold cache in a designed arm, and one that practice has warmed in a learned arm.
-    """
-    by_pair = defaultdict(list)
-    for call in calls:
-        by_pair[call.key.pair].append(call)
-    warm = _tokens([call for own in by_pair.values() for call in own[min(concurrency, len(own) // 2) :]], 1)
-    whole = _tokens(calls, messages)
-    scale = whole.input / warm.input if warm.input else 0
-    return whole._replace(cached=scale * warm.cached, written=scale * warm.written)
+
+def cost_summary(config: RunConfig, use: Use, calls: Sequence[CallSummary], messages: int, accuracy: float) -> Cost:
+    counted, decision = with_estimates(calls) or (), config.decision
+    exam, learning = ([c.usage for c in counted if c.key.phase in phases] for phases in (["exam"], LEARNING_PHASES))
+    spent = sum(usage.input_tokens or 0 for usage in exam)
+    read = sum((call.key.phase, call.key.role) == ("exam", "receiver") for call in counted)
+    cached = [usage.cached_tokens for usage in exam if usage.cached_tokens is not None]
+    seconds, priced = sum(call.seconds for call in counted if call.key.phase == "exam"), use.rates.sender != WEIGHTS
+
+    def costs(**assumed: object) -> Costs:
+        return use.costs(accuracy, decision.model_copy(update=assumed))
+
+    return Cost(
+        unit="USD" if priced else "tokens",
+        price_source="; ".join(dict.fromkeys([use.rates.sender.source, use.rates.receiver.source])) if priced else None,
+        input_tokens=spent / messages,
+        output_tokens=sum(usage.output_tokens or 0 for usage in exam) / messages,
+        instruction_tokens=sum(use.instruction_tokens.values()),
+        overhead_tokens_per_call=(spent - read * use.message_tokens) / len(exam) if use.message_tokens else None,
+        cached_share=sum(cached) / spent if cached and spent else None,
+        learning_tokens=sum((u.input_tokens or 0) + (u.output_tokens or 0) for u in learning) / config.game.pairs,
+        latency_seconds=seconds / messages if seconds else None,
+        production=costs(),
+        with_caching=costs(caching="yes", turns=None),
+        without_caching=costs(caching="no", turns=None),
+        conversation=costs(turns=decision.turns or PROJECTED_TURNS),
+    )
+
+
+def with_break_even(cost: Cost, reference: Cost) -> Cost:
+    views = ("production", "with_caching", "without_caching", "conversation")
+    both = {name: (getattr(cost, name), getattr(reference, name)) for name in views}
+    changed = {
+        name: own.model_copy(update={"break_even": _break_even(own, other)}) for name, (own, other) in both.items()
+    }
+    return cost.model_copy(update=changed)
+
+
+def _break_even(own: Costs, reference: Costs) -> BreakEven | None:
+    if own.per_correct_message is None:
+        return BreakEven(messages=None, text="never: no message got through")
+    if reference.per_correct_message is None:
+        return None
+    saving = reference.per_correct_message - own.per_correct_message
+    if saving > 0:
+        messages = max(math.ceil((own.to_learn - reference.to_learn) / saving), 0)
+        return BreakEven(
+            messages=messages, text=f"pays back after {messages:,} messages" if messages else "cheaper at once"
+        )
+    outweighed = own.instructions - reference.instructions > reference.message - own.message > 0
+    why = "its instructions cost more than its messages save" if outweighed else "a correct message costs more"
+    return BreakEven(messages=None, text=f"never: {why if saving else 'it saves nothing'}")
+
+
+def _instructions(call: CallSummary) -> float:
+    """A run of format version 1 knows only the whole fixed part, which has the game's rules too."""
+    share = 1 - call.last_turn_share if call.instruction_share is None else call.instruction_share
+    return (call.usage.input_tokens or 0) * share
+
+
+def _price(call: CallSummary, rates: Rates, *, with_input: bool = True) -> float:
+    price: Price = getattr(rates, call.key.role)
+    read = (call.usage.input_tokens or 0) * price.input if with_input else 0
+    return (read + (call.usage.output_tokens or 0) * price.output) / 1e6
+
+
+def _mean(values: Iterable[float]) -> float:
+    return fmean(list(values) or [0])
 
 
 def _mean_price(config: RunConfig, role: str) -> Price | None:
@@ -61,85 +182,4 @@ def _mean_price(config: RunConfig, role: str) -> Price | None:
         cached_input=fmean(price.input if price.cached_input is None else price.cached_input for price in prices),
         output=fmean(price.output for price in prices),
         source="the mean of the population's models",
-    )
-
-
-def arm_cost(
-    config: RunConfig, calls: Sequence[CallSummary], accuracy: float, message_tokens: float | None
-) -> Cost | None:
-    """`calls` are the arm's learning and exam. None if too many of them reported no usage."""
-    if (counted := with_estimates(calls)) is None:
-        return None
-    calls = counted
-    game, decision = config.game, config.decision
-    messages, exam = game.trials * game.pairs, [call for call in calls if call.key.phase == "exam"]
-    learning = [call for call in calls if call.key.phase in LEARNING_PHASES]
-    using = [_in_steady_use([c for c in exam if c.key.role == role], messages, config.concurrency) for role in _ROLES]
-    learned = [_tokens([c for c in learning if c.key.role == role], game.pairs) for role in _ROLES]
-    listed = [price for role in _ROLES if (price := _mean_price(config, role))]
-    prices = listed if len(listed) == 2 else [_IN_TOKENS] * 2
-
-    def costs(per_message: Sequence[_Tokens], *, caching: bool) -> Costs:
-        use, once = (
-            sum(tokens.priced(price, caching=caching) for tokens, price in zip(parts, prices, strict=True))
-            for parts in (per_message, learned)
-        )
-        each = use / accuracy if accuracy else None
-        total = None if each is None else once + decision.volume * each
-        return Costs(per_correct_message=each, to_learn=once, at_volume=total, break_even=None)
-
-    both = _Tokens._make(map(sum, zip(*using, strict=True)))
-    overhead = conversation = None
-    if message_tokens is not None:
-        read = sum(call.key.role == "receiver" for call in exam)
-        overhead = (both.input * messages - read * message_tokens) / len(exam)
-        rereading = {"sender": 0, "receiver": message_tokens * (decision.turns - 1) / 2}
-        turn = []
-        for role, tokens in zip(_ROLES, using, strict=True):
-            own = (call for call in exam if call.key.role == role)
-            fresh = math.fsum((call.usage.input_tokens or 0) * call.last_turn_share for call in own) / messages
-            # The fixed part is paid once, a trial's own items in its turn, and a message in each later turn too.
-            turn.append(tokens._replace(input=(tokens.input - fresh) / decision.turns + fresh + rereading[role]))
-        conversation = costs(turn, caching=False)
-    reported = any(call.usage.cached_tokens is not None for call in exam)
-    seconds = sum(call.seconds for call in exam)
-    return Cost(
-        unit="USD" if len(listed) == 2 else "tokens",
-        price_source="; ".join(dict.fromkeys(price.source for price in listed)) if len(listed) == 2 else None,
-        input_tokens=both.input,
-        output_tokens=both.output,
-        overhead_tokens_per_call=overhead,
-        cached_share=both.cached / both.input if reported and both.input else None,
-        learning_tokens=sum(tokens.input + tokens.output for tokens in learned),
-        latency_seconds=seconds / messages if seconds else None,
-        with_caching=costs(using, caching=True),
-        without_caching=costs(using, caching=False),
-        conversation=conversation,
-    )
-
-
-def with_break_even(cost: Cost, reference: Cost, *, has_codebook: bool) -> Cost:
-    # Errors aside, does a call cost more than the reference's?
-    longer = cost.input_tokens + cost.output_tokens > reference.input_tokens + reference.output_tokens
-    why = (
-        "its codebook costs more per call than it saves" if has_codebook and longer else "a correct message costs more"
-    )
-    changes = {}
-    for name in ("with_caching", "without_caching", "conversation"):
-        if (own := getattr(cost, name)) and (other := getattr(reference, name)):
-            changes[name] = own.model_copy(update={"break_even": _break_even(own, other, why)})
-    return cost.model_copy(update=changes)
-
-
-def _break_even(own: Costs, reference: Costs, why_never: str) -> BreakEven | None:
-    if own.per_correct_message is None:
-        return BreakEven(messages=None, text="never: no message got through")
-    if reference.per_correct_message is None:
-        return None
-    saving = reference.per_correct_message - own.per_correct_message
-    if saving <= 0:
-        return BreakEven(messages=None, text=f"never: {why_never if saving else 'it saves nothing'}")
-    messages = max(math.ceil((own.to_learn - reference.to_learn) / saving), 0)
-    return BreakEven(
-        messages=messages, text=f"pays back after {messages:,} messages" if messages else "cheaper at once"
     )

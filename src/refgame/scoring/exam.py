@@ -14,10 +14,11 @@ from refgame.core.trials import OUTCOMES, Outcome, Trial
 _SAMPLES = 3
 
 
-def score_matrix(exam: Sequence[Trial]) -> tuple[Floats, Ints]:
-    """1 or 0 by pair and trial, and the number of each trial's target. `exam` is whole and in key order."""
+def score_matrix(exam: Sequence[Trial], chance: float = 0.0) -> tuple[Floats, Ints]:
+    """1, 0 or for an abstention `chance`, by pair and trial; and each target's number. `exam` is in key order."""
     pairs = exam[-1].pair + 1
-    correct = np.array([trial.outcome == "correct" for trial in exam], dtype=np.float64).reshape(pairs, -1)
+    worth = {"correct": 1.0, "abstained": chance}
+    correct = np.array([worth.get(trial.outcome, 0.0) for trial in exam]).reshape(pairs, -1)
     return correct, numbered(trial.cue or tuple(trial.target.items()) for trial in exam[: correct.shape[1]])
 
 

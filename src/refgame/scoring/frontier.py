@@ -47,7 +47,7 @@ def _pooled(estimates: Sequence[Estimate]) -> Estimate:
 
 
 def _point(setting: str, name: str, budget: int | None, arms: Sequence[ArmSummary]) -> FrontierPoint:
-    costs = [arm.cost.without_caching.per_correct_message if arm.cost else None for arm in arms]
+    costs = [arm.cost.production.per_correct_message if arm.cost else None for arm in arms]
     read = [arm.probes["outsider"].accuracy for arm in arms if "outsider" in arm.probes]
     return FrontierPoint(
         setting=setting,

@@ -1,13 +1,19 @@
 """Is an arm as accurate as the reference? And if the run cannot tell, how large a run could?"""
 
 from bisect import bisect_left
-from typing import Literal
+from typing import Literal, TypeAlias
+
+import numpy as np
 
 from refgame.core.numbering import Floats, Ints
 from refgame.core.results.estimate import Resolution
-from refgame.core.results.summary import Judgement, Needed
-from refgame.scoring.intervals import Variances, difference, variances
+from refgame.core.results.summary import Estimate, Needed
+from refgame.scoring.intervals import Variances, variances
+from refgame.scoring.sequential import checkpoints, lower_bound
 
+Status: TypeAlias = Literal["as good", "worse", "inconclusive", "too inaccurate", "too dear"]
+
+_MOST_SEQUENTIAL = 100_000
 _MOST_ITEMS = 1_000_000
 _MOST_PAIRS = 1000
 _FOUR_IN_FIVE = 0.8416  # the normal quantile
@@ -29,18 +35,24 @@ def resolution(pairs: int, items: int, other_arms: int) -> Resolution:
     return Resolution(at_best=min(at_best, 1), typical=min(half + _FOUR_IN_FIVE * variance**0.5, 1))
 
 
-def judge_arm(
-    own: Floats, reference: Floats, items: Ints, *, margin: float, other_arms: int, look: int, exam_items: int
-) -> Judgement:
-    gap = difference(own, reference, items, corrected_alpha(other_arms, look))
-    status: Literal["as good", "worse", "inconclusive"]
-    status = "as good" if gap.low > -margin else "worse" if gap.high < 0 else "inconclusive"
-    needed = None
-    if status == "inconclusive":
-        nearest_decision = max(gap.value + margin, -gap.value)
-        alpha = corrected_alpha(other_arms, look + 1)
-        needed = _needed(variances(own - reference, items), nearest_decision, alpha, own.shape[1], exam_items)
-    return Judgement(status=status, difference=gap, needed=needed)
+def status_of(gap: Estimate, margin: float) -> Status:
+    return "as good" if gap.low > -margin else "worse" if gap.high < 0 else "inconclusive"
+
+
+def needed_for_fixed_exam(gaps: Floats, items: Ints, margin: float, alpha: float, exam_items: int) -> Needed | None:
+    """`gaps` are an arm's scores less the reference's, and `alpha` is that of the next look."""
+    nearest_decision = max(float(gaps.mean()) + margin, -float(gaps.mean()))
+    return _needed(variances(gaps, items), nearest_decision, alpha, gaps.shape[1], exam_items)
+
+
+def needed_to_stop(gaps: Floats, margin: float, alpha: float, exam_items: int) -> Needed | None:
+    """The same for an exam that stops by itself."""
+    values, counts = np.unique((gaps + 1) / 2, return_counts=True)
+    for trials in checkpoints(gaps.size + 5, _MOST_SEQUENTIAL):
+        grown = counts * trials / gaps.size
+        if lower_bound(values, grown, alpha / 2) > (1 - margin) / 2 or lower_bound(1 - values, grown, alpha / 2) > 0.5:
+            return Needed(trials=trials, pairs=1, items=trials if trials > exam_items else None)
+    return None
 
 
 def _needed(now: Variances, half_width: float, alpha: float, trials: int, exam_items: int) -> Needed | None:

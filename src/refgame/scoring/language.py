@@ -188,9 +188,11 @@ class _Use:
 def _drift(
     task: Task, practice: Sequence[Trial], versions: Mapping[int, CodebookVersion]
 ) -> Iterator[tuple[int, tuple[float | None, float | None]]]:
+    rounds = {trial.codebook_version: trial.round for trial in practice if trial.phase == "practice"}
+
     @cache
     def use(number: int) -> _Use:
-        said = _said(trial for trial in practice if trial.round == number) + _examples([versions[number]])
+        said = _said(trial for trial in practice if trial.codebook_version == number) + _examples([versions[number]])
         return _Use(task, versions[number].codebook, said)
 
     def declared(number: int) -> dict[_Meaning, str]:
@@ -198,4 +200,5 @@ def _drift(
 
     for number, version in versions.items():
         if (version.status != "proposed" or version.lesson) and (before := version.parent or number - 1) in versions:
-            yield number, (_changed(declared(before), declared(number)), use(before).changed_to(use(number)))
+            changes = _changed(declared(before), declared(number)), use(before).changed_to(use(number))
+            yield rounds.get(number, number), changes

@@ -22,9 +22,9 @@ def notes(transcript: Transcript, arms: Mapping[str, ArmSummary], calls: Sequenc
         yield "tabular has no row for a held-out item, so its exam score is chance at best, by construction."
     if (task.input or task.pictured) and game_class(game.answer).lossless:
         yield "The sender works out the fields itself, so its misreadings count against every arm."
-    if game.pairs == 1:
-        yield "One pair played, so each interval covers that pair only."
-    elif game.pairs == 2:
+    if config.look > 1 and not game.stops_early:
+        yield f"The bounds allow for this being look {config.look} at a growing run."
+    if game.pairs == 2:
         yield "Two pairs say little of how pairs differ, so intervals are very wide; a third narrows them a lot."
     if len(arms) > len(config.protocols) and (game.population > 1 or game.generations > 1):
         yield "The baselines played as single pairs; `refgame train` puts them under the same pressures."
@@ -33,7 +33,7 @@ def notes(transcript: Transcript, arms: Mapping[str, ArmSummary], calls: Sequenc
             yield f"{name}: {arm.learning.unreadable_revisions} proposals or revisions could not be read."
         given = [len(book.examples) for book in transcript.codebooks if book.arm == name and book.status == "given"]
         counts = [book.examples for book in arm.learning.codebooks] if arm.learning else given
-        if min(counts, default=game.examples) < (wanted := min(game.examples, len(task.practice))):
+        if min(counts, default=game.most_examples) < (wanted := min(game.most_examples, len(task.practice))):
             yield f"{name}: a pair wrote only {min(counts)} valid worked examples of the {wanted} allowed."
     if unknown := [call for call in calls if not is_counted(call)]:
         played = {call.key.arm for call in unknown if not is_measurement(call.key.phase)}

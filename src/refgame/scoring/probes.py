@@ -2,30 +2,33 @@
 
 from collections.abc import Mapping, Sequence
 
-import numpy as np
-
-from refgame.core.config import ProbeConfig
+from refgame.core.config import ProbeConfig, RunConfig
 from refgame.core.results.summary import ProbeSummary, Reading
 from refgame.core.trials import Trial
-from refgame.scoring.exam import outcome_counts, score_matrix
-from refgame.scoring.intervals import accuracy, ratio
+from refgame.scoring.exam import outcome_counts
+from refgame.scoring.intervals import ratio
+from refgame.scoring.standing import Scores
 
 
-def probe_summary(trials: Sequence[Trial], exam: Sequence[Trial], chance: float, reader: str) -> ProbeSummary:
-    (probed, items), (own, exam_items) = score_matrix(trials), score_matrix(exam)
-    probed += chance * np.array([trial.outcome == "abstained" for trial in trials]).reshape(probed.shape)
-    pair = accuracy(own, exam_items)
+def probe_summary(config: RunConfig, trials: Sequence[Trial], exam: Scores, chance: float, reader: str) -> ProbeSummary:
+    scores = Scores.of(trials, config, chance)
+    probed, own, items = scores.shared(exam)
+    at_chance = exam.accuracy.low <= chance <= exam.accuracy.high
     return ProbeSummary(
         reader=reader,
-        accuracy=accuracy(probed, items),
-        relative=None if pair.low <= chance <= pair.high else ratio(probed - chance, own - chance, exam_items),
+        accuracy=scores.accuracy,
+        relative=None if at_chance else ratio(probed - chance, own - chance, items),
         outcomes=outcome_counts(trials),
     )
 
 
-def headline(kind: str, configs: Sequence[ProbeConfig], probes: Mapping[str, ProbeSummary]) -> Reading | None:
-    """From the reader that was added last."""
-    probe = next((probes[config.label] for config in reversed(configs) if config.kind == kind), None)
+def latest(config: RunConfig, arm: str, kind: str) -> ProbeConfig | None:
+    """The headline figures come from the reader that was added last."""
+    return next((probe for probe in reversed(config.probes) if (probe.arm, probe.kind) == (arm, kind)), None)
+
+
+def reading(config: ProbeConfig | None, probes: Mapping[str, ProbeSummary]) -> Reading | None:
+    probe = probes[config.label] if config else None
     if probe is None or probe.relative is None:
         return None
     return Reading(**dict(probe.relative), accuracy=probe.accuracy.value, reader=probe.reader)

@@ -13,6 +13,7 @@ from refgame.formats.rendering import render_item
 from refgame.scoring.exam import message_size, score_matrix
 from refgame.scoring.intervals import accuracy, spread
 from refgame.scoring.probes import probe_summary
+from refgame.scoring.standing import Scores
 from refgame.scoring.structure import Language, measure
 from refgame.scoring.training import agreement, mean_of_defined
 from refgame.store.loaded import Transcript
@@ -98,7 +99,13 @@ def generation_summaries(transcript: Transcript, arm: str, chance: float) -> lis
     found = []
     for number, trials in sorted(_grouped(transcript.trials(arm, "generation"), lambda trial: trial.round).items()):
         chains = _grouped(trials, lambda trial: trial.pair).values()
-        outsider = probe_summary(read[number], trials, chance, transcript.config.receiver.label)
+        outsider = probe_summary(
+            transcript.config,
+            read[number],
+            Scores(*score_matrix(trials), False),
+            chance,
+            transcript.config.receiver.label,
+        )
         topsim = spread([_topsim(transcript.task, chain) for chain in chains], -1, 1)
         found.append(
             GenerationSummary(

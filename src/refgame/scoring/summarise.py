@@ -16,33 +16,40 @@ from refgame.core.results.summary import (
     TaskSummary,
 )
 from refgame.core.trials import Trial, is_measurement
+from refgame.games.base import Game
 from refgame.games.registry import build_game
 from refgame.scoring import exam as figures
-from refgame.scoring.cost import LEARNING_PHASES, arm_cost, with_break_even
+from refgame.scoring.cost import LEARNING_PHASES, Use, cost_summary, measured_use, with_break_even
 from refgame.scoring.intervals import accuracy
 from refgame.scoring.language import language_summary
 from refgame.scoring.notes import notes
-from refgame.scoring.probes import headline, probe_summary
+from refgame.scoring.probes import latest, probe_summary, reading
 from refgame.scoring.regression import change
 from refgame.scoring.society import generation_summaries, population_summary
+from refgame.scoring.standing import Scores, Standing
 from refgame.scoring.usage import total_usage
 from refgame.scoring.verdict import decide
-from refgame.store.loaded import Transcript
+from refgame.store.loaded import Transcript, example_counts
 
 
 def summarise(transcript: Transcript) -> Summary:
     config, task = transcript.config, transcript.task
-    arms = {name: _arm(transcript, name) for name in config.arms}
+    game = build_game(task, config.game)
+    exams = {name: Scores.of(transcript.trials(name, "exam"), config) for name in config.arms}
+    uses = {
+        p.name: measured_use(config, _own_calls(transcript, p.name), transcript.trials(p.name, "exam"))
+        for p in config.protocols
+    }
+    arms = {name: _arm(transcript, game, name, exams[name], uses.get(name)) for name in config.arms}
     if reference := arms[config.decision.reference].cost:
         for name, arm in arms.items():
             if arm.cost and name != config.decision.reference:
-                cost = with_break_even(arm.cost, reference, has_codebook=bool(arm.learning))
-                arms[name] = arm.model_copy(update={"cost": cost})
+                arms[name] = arm.model_copy(update={"cost": with_break_even(arm.cost, reference)})
     calls = [call for own in transcript.calls.values() for call in own]
     mock = any(model.kind == "mock" for model in config.models) or any(call.mocked for call in calls)
     mixed = " and ".join(dict.fromkeys(model.label for model in config.members))
     return Summary(
-        verdict=decide(transcript, arms, mock=mock),
+        verdict=decide(transcript, game, Standing(config, exams, uses), arms, mock=mock),
         mock=mock,
         sender=mixed or config.sender.label,
         receiver=mixed or config.receiver.label,
@@ -55,35 +62,47 @@ def summarise(transcript: Transcript) -> Summary:
     )
 
 
-def _arm(transcript: Transcript, name: str) -> ArmSummary:
-    config, task, game = transcript.config, transcript.task, build_game(transcript.task, transcript.config.game)
+def _own_calls(transcript: Transcript, name: str) -> list[CallSummary]:
+    """Those of an arm's learning and exam."""
+    return [call for call in transcript.calls[name] if not is_measurement(call.key.phase)]
+
+
+def _arm(transcript: Transcript, game: Game, name: str, scores: Scores, use: Use | None) -> ArmSummary:
+    config, task = transcript.config, transcript.task
     exam, practice, practised = (transcript.trials(name, phase) for phase in ("exam", "practice", "practised"))
-    calls = [call for call in transcript.calls[name] if not is_measurement(call.key.phase)]
+    calls = _own_calls(transcript, name)
     versions = [version for version in transcript.codebooks if version.arm == name]
-    correct, items = figures.score_matrix(exam)
     chance, message = game.chance, figures.message_size(exam)
     probed = [probe for probe in config.probes if probe.arm == name]
     own_reader = name if practised else config.receiver.label
     probes = {
         probe.label: probe_summary(
-            transcript.trials(name, probe.phase), exam, chance, probe.reader.label if probe.reader else own_reader
+            config,
+            transcript.trials(name, probe.phase),
+            scores,
+            chance,
+            probe.reader.label if probe.reader else own_reader,
         )
         for probe in probed
     }
+    outsider = latest(config, name, "outsider")
+    tuned = [count for (arm, _), count in example_counts(transcript.choices).items() if arm == name]
     return ArmSummary(
-        accuracy=accuracy(correct, items),
+        accuracy=scores.accuracy,
         chance=chance,
         **game.figures(exam),
         trials=len(exam),
-        items=int(items.max()) + 1,
+        items=int(scores.items.max()) + 1,
         outcomes=figures.outcome_counts(exam),
         repairs=sum(trial.repairs for trial in exam),
+        examples=None if practised else max(tuned, default=config.game.most_examples),
         message=message,
         usage=total_usage([call.usage for call in calls]),
         probe_usage=total_usage([c.usage for c in transcript.calls[name] if is_measurement(c.key.phase)]),
-        cost=None if practised else arm_cost(config, calls, float(correct.mean()), message.tokens),
-        legibility=headline("outsider", probed, probes),
-        auditable=headline("codebook", probed, probes),
+        cost=cost_summary(config, use, calls, len(exam), scores.accuracy.value) if use else None,
+        outsider=probes[outsider.label].accuracy if outsider else None,
+        legibility=reading(outsider, probes),
+        auditable=reading(latest(config, name, "codebook"), probes),
         probes=probes,
         language=language_summary(task, exam, practice or practised, versions),
         learning=_learning(transcript, name, [version for version in versions if version.status != "given"], calls),

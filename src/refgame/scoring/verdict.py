@@ -1,140 +1,90 @@
 """The verdict: the cheapest arm that is shown to be as accurate as the reference."""
 
-from collections.abc import Iterator, Mapping
+import math
+from collections.abc import Iterator, Mapping, Sequence
 
-from refgame.core.config import RunConfig
-from refgame.core.results.summary import ArmSummary, Judgement, Needed, Verdict
-from refgame.formats.figures import amount, percent, points
-from refgame.games.registry import game_class
-from refgame.scoring.exam import score_matrix
-from refgame.scoring.judgement import judge_arm
+from refgame.core.results.summary import Alternative, ArmSummary, Judgement, Needed, Verdict
+from refgame.core.settings import PROJECTED_TURNS, Decision
+from refgame.games.base import Game
+from refgame.scoring.judgement import corrected_alpha, needed_for_fixed_exam, needed_to_stop
+from refgame.scoring.probes import latest
+from refgame.scoring.standing import LEAST_SAVING, Scores, Standing
+from refgame.scoring.wording import verdict_lines
 from refgame.store.loaded import Transcript
 
 
-def decide(transcript: Transcript, arms: Mapping[str, ArmSummary], *, mock: bool) -> Verdict:
-    config, decision = transcript.config, transcript.config.decision
-    reference, items = score_matrix(transcript.trials(decision.reference, "exam"))
-    others = [protocol.name for protocol in config.protocols if protocol.name != decision.reference]
-    judged = {}
-    for name in others:
-        judged[name] = judge_arm(
-            score_matrix(transcript.trials(name, "exam"))[0],
-            reference,
-            items,
-            margin=decision.margin,
-            other_arms=len(others),
-            look=config.look,
-            exam_items=len({cue.seen for cue in transcript.task.exam_cues} - {None})
-            or len({tuple(item.items()) for item in transcript.task.exam_items}),
-        )
-        if judged[name].status == "as good" and arms[name].accuracy.value < decision.min_accuracy:
-            judged[name] = judged[name].model_copy(update={"status": "too inaccurate"})
-    fit = [decision.reference] * (arms[decision.reference].accuracy.value >= decision.min_accuracy)
-    fit += [name for name in others if judged[name].status == "as good"]
-    costs = {name: cost for name in fit if (cost := _at_volume(arms[name])) is not None}
-    recommended = min(fit, key=costs.__getitem__) if fit and len(costs) == len(fit) else next(iter(fit), None)
-    opening, *rest = _Wording(config, arms, judged, recommended).sentences()
-    headline = "MOCK, not a model's result. " * mock + opening
-    return Verdict(
+def decide(
+    transcript: Transcript, game: Game, standing: Standing, arms: Mapping[str, ArmSummary], *, mock: bool
+) -> Verdict:
+    config = transcript.config
+    outsiders = {
+        name: Scores.of(transcript.trials(name, probe.phase), config, game.chance)
+        for name in standing.uses
+        if (probe := latest(config, name, "outsider"))
+    }
+    recommended = _choose(standing, standing.fit, outsiders, config.decision)
+    open_arms = [name for name in standing.uses if standing.undecided(name) and not standing.too_dear(name)]
+    verdict = Verdict(
         recommended=recommended,
-        headline=headline,
-        text=" ".join([headline, *rest]),
-        decision=decision,
+        settled=not open_arms,
+        lines=[],
+        headline="",
+        text="",
+        alternatives=list(_alternatives(standing, outsiders, recommended)),
+        decision=config.decision,
         look=config.look,
-        arms=judged,
+        arms={name: _judgement(transcript, standing, name, outsiders) for name in standing.gaps},
+    )
+    first, *rest = verdict_lines(verdict, arms, game, open_arms)
+    lines = [f"MOCK, not a model's result. {first}" if mock else first, *rest]
+    return verdict.model_copy(update={"lines": lines, "headline": lines[0], "text": " ".join(lines)})
+
+
+def _choose(standing: Standing, arms: Sequence[str], outsiders: Mapping[str, Scores], decision: Decision) -> str | None:
+    """Of the arms that cost about the least: one that an outsider reads better, or else the reference."""
+    costs = {name: cost for name in arms if (cost := standing.cost(name, decision)) is not None}
+    if len(costs) < len(arms) or not arms:
+        return next(iter(arms), None)
+    cheap = [name for name in arms if (1 - LEAST_SAVING) * costs[name] <= min(costs.values())]
+    read = [name for name in cheap if name in outsiders]
+    less_legible = {name for name in read if any(outsiders[name].less(outsiders[other]).high < 0 for other in read)}
+    return min(set(cheap) - less_legible, key=lambda name: (name != standing.reference, costs[name], name))
+
+
+def _alternatives(
+    standing: Standing, outsiders: Mapping[str, Scores], recommended: str | None
+) -> Iterator[Alternative]:
+    now = standing.decision
+    possible = [*standing.fit, *(name for name in standing.gaps if standing.status(name) == "inconclusive")]
+    unchanged = {recommended, _choose(standing, possible, outsiders, now)}
+    for turns in (now.turns, None if now.turns else PROJECTED_TURNS):
+        for caching in ("no", "yes"):
+            assumed = now.model_copy(update={"caching": caching, "turns": turns})
+            arm = _choose(standing, possible, outsiders, assumed)
+            arm = _choose(standing, standing.fit, outsiders, assumed) if arm in unchanged else arm
+            if recommended and arm and arm != recommended:
+                yield Alternative(caching=assumed.caching, turns=turns, arm=arm, shown=arm in standing.fit)
+
+
+def _judgement(transcript: Transcript, standing: Standing, name: str, outsiders: Mapping[str, Scores]) -> Judgement:
+    status, reference = standing.status(name), standing.reference
+    if status == "inconclusive" and transcript.config.game.stops_early:
+        status = "too dear" if standing.too_dear(name) else status if standing.undecided(name) else "too inaccurate"
+    own, other = standing.cost(name), standing.cost(reference)
+    return Judgement(
+        status=status,
+        difference=standing.gaps[name],
+        needed=_needed(transcript, standing, name) if status == "inconclusive" else None,
+        saving=1 - own / other if own is not None and other and math.isfinite(own + other) else None,
+        outsider=outsiders[name].less(outsiders[reference]) if {name, reference} <= outsiders.keys() else None,
     )
 
 
-def _at_volume(arm: ArmSummary) -> float | None:
-    """Without caching, since the hits that a server reports turn on its settings and its cache's minimum size."""
-    return arm.cost.without_caching.at_volume if arm.cost else None
-
-
-class _Wording:
-    def __init__(
-        self, config: RunConfig, arms: Mapping[str, ArmSummary], judged: Mapping[str, Judgement], chosen: str | None
-    ) -> None:
-        self._config, self._arms, self._judged, self._chosen = config, arms, judged, chosen
-        self._reference = config.decision.reference
-
-    def sentences(self) -> Iterator[str]:
-        yield self._opening()
-        yield from (self._other(name) for name in self._judged if name != self._chosen)
-        yield from self._legibility()
-        if self._config.look > 1:
-            yield f"The bounds allow for this being look {self._config.look} at a growing run."
-        if self._config.game.pairs == 1:
-            yield "One pair played, so all this holds for that pair only."
-        if caveat := game_class(self._config.game.answer).caveat:
-            yield caveat
-
-    def _opening(self) -> str:
-        chosen, reference, decision = self._chosen, self._reference, self._config.decision
-        scored = percent(self._arms[reference].accuracy.value)
-        if chosen is None:
-            return (
-                f"No arm is recommended: {reference} scores {scored}, below the minimum of "
-                f"{percent(decision.min_accuracy)}, and no other is shown to be good enough."
-            )
-        if chosen == reference:
-            return f"Keep {reference}, which scores {scored}."
-        return (
-            f"Use {chosen}: it scores {percent(self._arms[chosen].accuracy.value)} against {scored} for {reference} "
-            f"({self._gap(chosen)}, so any loss is under the margin of {100 * decision.margin:g})"
-            f"{self._costs(chosen, reference)}."
-        )
-
-    def _gap(self, name: str) -> str:
-        gap = self._judged[name].difference
-        return f"{points(gap.value)} points, between {points(gap.low)} and {points(gap.high)}"
-
-    def _costs(self, name: str, against: str) -> str:
-        own, other = (self._arms[each].cost for each in (name, against))
-        if not own or not other or own.without_caching.at_volume is None or other.without_caching.at_volume is None:
-            return ", and its cost cannot be compared"
-        totals = [amount(cost.without_caching.at_volume, cost.unit) for cost in (own, other)]
-        return (
-            f", and {self._config.decision.volume:,} correct messages would cost {totals[0]}"
-            f"{' tokens' if own.unit == 'tokens' else ''} against {totals[1]} for {against}"
-        )
-
-    def _other(self, name: str) -> str:
-        judged, arm = self._judged[name], self._arms[name]
-        if judged.status == "too inaccurate":
-            return f"{name} scores {percent(arm.accuracy.value)}, below the minimum."
-        if judged.status == "worse":
-            return f"{name} is worse ({self._gap(name)})."
-        costs = self._costs(name, self._chosen or self._reference)
-        if judged.status == "as good":
-            standing = "more accurate than" if judged.difference.low > 0 else "within the margin of"
-            return f"{name} is {standing} {self._reference}{costs}."
-        return f"{name} is inconclusive ({self._gap(name)}){costs}; {self._remedy(judged.needed)}."
-
-    def _remedy(self, needed: Needed | None) -> str:
-        game = self._config.game
-        if needed is None:
-            return "no run of a sensible size would settle it"
-        pairs = f" and {needed.pairs} pairs" * (needed.pairs > game.pairs)
-        if needed.items:
-            return f"settling it would take about {needed.items:,} distinct exam items{pairs}, more than the task has"
-        options = f" --trials {needed.trials}" * (needed.trials > game.trials) + f" --pairs {needed.pairs}" * bool(
-            pairs
-        )
-        return f"about {needed.trials:,} trials{pairs} in all would settle it (resume{options})"
-
-    def _legibility(self) -> Iterator[str]:
-        """Of the arm to use, or else of those that the reference was kept over."""
-        names = [self._chosen] if self._chosen in self._judged else list(self._judged)
-        reference = self._arms[self._reference].legibility
-        read = {name: found for name in names if name and (found := self._arms[name].legibility)}
-        if reference and read:
-            figures = " and ".join(f"{found.value:.2f} for {name}" for name, found in read.items())
-            lost = reference.value - min(found.value for found in read.values())
-            yield (
-                f"Legibility to {reference.reader} is {reference.value:.2f} for {self._reference} against {figures}, "
-                f"so a change gives up {'as much as ' * (len(read) > 1) + f'{lost:.2f}' if lost >= 0.005 else 'none'}."
-            )
-            if unread := [name for name in names if name and name not in read]:
-                yield f"The legibility of {' and '.join(unread)} is unknown."
-        elif names:
-            yield "The legibility given up is unknown: no outsider read, or the pairs cannot be told from chance."
+def _needed(transcript: Transcript, standing: Standing, name: str) -> Needed | None:
+    config, task = transcript.config, transcript.task
+    available = len({cue.seen for cue in task.exam_cues} - {None}) or len({tuple(i.items()) for i in task.exam_items})
+    own, reference, items = standing.exams[name].shared(standing.exams[standing.reference])
+    if config.game.stops_early:
+        return needed_to_stop(own - reference, config.decision.margin, standing.alpha, available)
+    alpha = corrected_alpha(len(standing.gaps), config.look + 1)
+    return needed_for_fixed_exam(own - reference, items, config.decision.margin, alpha, available)

@@ -10,7 +10,7 @@ from typing import Any
 from refgame.core.base import FORMAT_VERSION
 from refgame.core.calls import CallSummary, Charge
 from refgame.core.codebook import CodebookVersion, Notebook
-from refgame.core.config import RunConfig
+from refgame.core.config import Choice, RunConfig
 from refgame.core.errors import InputError
 from refgame.core.payloads import Task
 from refgame.core.pictures import Pictures
@@ -30,6 +30,7 @@ CALLS = "calls.jsonl"
 TRIALS = "trials.jsonl"
 CODEBOOKS = "codebooks.jsonl"
 NOTEBOOKS = "notebooks.jsonl"
+DECISIONS = "decisions.jsonl"
 LOST = "timeouts.jsonl"
 TRAINING = "training.jsonl"
 PICTURES = "pictures.npz"
@@ -62,7 +63,7 @@ class RunFolder:
         return content if content and picture_name(content) == name else None
 
     def pack(self) -> None:
-        for name in (CALLS, TRIALS, CODEBOOKS, NOTEBOOKS, TRAINING):
+        for name in (CALLS, TRIALS, CODEBOOKS, NOTEBOOKS, TRAINING, DECISIONS):
             pack(self.path / name)
 
     def write_config(self, config: RunConfig | TrainConfig) -> None:
@@ -120,6 +121,9 @@ class RunFolder:
 
     def notebooks(self) -> Iterator[Notebook]:
         return read_log(self.path / NOTEBOOKS, Notebook.model_validate_json)
+
+    def choices(self) -> list[Choice]:
+        return list(read_log(self.path / DECISIONS, Choice.model_validate_json))
 
     def codebooks(self) -> Iterator[CodebookVersion]:
         return read_log(self.path / CODEBOOKS, CodebookVersion.model_validate_json)

@@ -26,12 +26,13 @@ class StoredRequest(NamedTuple):
     text: str
     hash: str
     last_turn_share: float
+    instruction_share: float | None
 
     @classmethod
-    def of(cls, body: dict[str, Any]) -> "StoredRequest":
+    def of(cls, body: dict[str, Any], instruction_share: float | None = None) -> "StoredRequest":
         text = _COMPACT.encode(body)
         sizes = [len(turn["content"]) for turn in body["messages"]]
-        return cls(text, hashlib.sha256(text.encode()).hexdigest(), round(sizes[-1] / sum(sizes), 4))
+        return cls(text, hashlib.sha256(text.encode()).hexdigest(), round(sizes[-1] / sum(sizes), 4), instruction_share)
 
 
 def _key(line: bytes) -> CallKey:
@@ -125,6 +126,7 @@ class Journal(Recording):
             **({"refused": True} if reply.status == "refused" else {}),
             "charge": bill.charge._asdict(),
             "last_turn_share": request.last_turn_share,
+            "instruction_share": request.instruction_share,
             "seconds": round(exchange.seconds, 4),
             "dropped": exchange.dropped,
             **({"ignored": exchange.ignored} if exchange.ignored else {}),

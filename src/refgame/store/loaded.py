@@ -1,19 +1,34 @@
 """A finished comparison in memory, read once for both scoring and the report."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from refgame.core.calls import CallSummary
-from refgame.core.config import RunConfig
+from refgame.core.config import Choice, RunConfig
 from refgame.core.errors import InputError
-from refgame.core.trials import Trial
+from refgame.core.trials import TUNING, Trial
 from refgame.store.folder import RunFolder
 
 
-def unplayed_phases(config: RunConfig, played: Counter[tuple[str, str]]) -> set[tuple[str, str]]:
+def stops(config: RunConfig, choices: Iterable[Choice]) -> dict[tuple[str, str], Choice]:
+    """Those in force, by arm and phase."""
+    return {(one.arm, one.phase): one for one in choices if one.look == config.look and one.phase != TUNING}
+
+
+def example_counts(choices: Iterable[Choice]) -> dict[tuple[str, int], int]:
+    """By arm and pair, where they were found in practice."""
+    return {(one.arm, one.pair): one.count for one in choices if one.phase == TUNING}
+
+
+def unplayed_phases(
+    config: RunConfig, played: Counter[tuple[str, str]], choices: Iterable[Choice] = ()
+) -> set[tuple[str, str]]:
     """The exams and probes, by arm and phase, that still lack trials."""
     due = [(arm, "exam") for arm in config.arms] + [(probe.arm, probe.phase) for probe in config.probes]
-    return {part for part in due if played[part] < config.game.trials * config.game.pairs}
+    if config.game.stops_early:
+        stopped = stops(config, choices)
+        return {part for part in due if part not in stopped or played[part] < stopped[part].count}
+    return {part for part in due if played[part] < config.game.most_trials * config.game.pairs}
 
 
 def players(config: RunConfig, trial: Trial) -> dict[str, str]:
@@ -40,7 +55,9 @@ class Transcript:
         """In the order of their lines."""
         for trial in sorted(self.logged, key=lambda trial: trial.key):
             self._trials[trial.arm, trial.phase].append(trial)
-        if unplayed_phases(self.config, Counter({part: len(trials) for part, trials in self._trials.items()})):
+        self.choices = folder.choices()
+        played = Counter({part: len(trials) for part, trials in self._trials.items()})
+        if unplayed_phases(self.config, played, self.choices):
             raise InputError(f"{folder.path} is not finished; finish it with `refgame resume {folder.path}`.")
         self.calls: dict[str, list[CallSummary]] = defaultdict(list)
         """By arm, in the order that they finished."""

@@ -41,7 +41,10 @@ def _from_1(config: dict[str, Any]) -> dict[str, Any]:
     templates |= {name: "{% set picking = not lossless %}\n" + templates[name] for name in asking}
     protocols = list(map(_protocol_from_1, config.get("protocols", ())))
     models = {key: _with_own_fields(config[key]) for key in config.keys() & {"sender", "receiver", "members", "probes"}}
-    return config | models | {"templates": templates, "answer_schema": False, "protocols": protocols}
+    decision = dict(config.get("decision", {}))
+    if decision.get("turns") == 20:  # the default then, which only shaped a projection
+        del decision["turns"]
+    return config | models | {"templates": templates, "first_rules": True, "protocols": protocols, "decision": decision}
 
 
 def _protocol_from_1(protocol: dict[str, Any]) -> dict[str, Any]:

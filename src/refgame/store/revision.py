@@ -6,10 +6,10 @@ from os import truncate
 
 from refgame.core.config import RunConfig
 from refgame.core.errors import RunStoppedError
-from refgame.store.folder import CALLS, CODEBOOKS, CONFIG, NOTEBOOKS, REPORT, SUMMARY, TRIALS, RunFolder
+from refgame.store.folder import CALLS, CODEBOOKS, CONFIG, DECISIONS, NOTEBOOKS, REPORT, SUMMARY, TRIALS, RunFolder
 from refgame.store.log import opened, pack, packed
 
-_PLAYED = (TRIALS, CODEBOOKS, NOTEBOOKS)
+_PLAYED = (TRIALS, CODEBOOKS, NOTEBOOKS, DECISIONS)
 
 
 @contextmanager

@@ -3,8 +3,9 @@
 from contextlib import ExitStack, closing
 
 from refgame.core.codebook import CodebookVersion, Notebook
+from refgame.core.config import Choice
 from refgame.core.trials import TRIAL, Trial, TrialKey
-from refgame.store.folder import CALLS, CODEBOOKS, NOTEBOOKS, TRIALS, RunFolder
+from refgame.store.folder import CALLS, CODEBOOKS, DECISIONS, NOTEBOOKS, TRIALS, RunFolder
 from refgame.store.journal import Journal
 from refgame.store.log import AppendLog
 
@@ -13,13 +14,14 @@ _SELDOM_SET = {"asked", "cue", "pictures", "agents"}
 
 class TranscriptWriter:
     def __init__(self, folder: RunFolder) -> None:
-        self._folder = folder
+        self.folder = folder
         # Of the exam and the probes, which may be huge, nothing later in a run needs more than that they were played.
         self._played = {
             t.key: None if t.phase == "exam" or t.phase.startswith("probe:") else t for t in folder.trials()
         }
         self._versions = {(book.arm, book.pair, book.version): book for book in folder.codebooks()}
         self._notebooks = {notebook.key: notebook for notebook in folder.notebooks()}
+        self.choices = folder.choices()
         with ExitStack() as files:
             self.journal = files.enter_context(closing(Journal(folder.path / CALLS)))
             self._trials = files.enter_context(closing(AppendLog(folder.path / TRIALS)))
@@ -52,8 +54,13 @@ class TranscriptWriter:
 
     def add_notebook(self, notebook: Notebook) -> None:
         if notebook.key not in self._notebooks:
-            with closing(AppendLog(self._folder.path / NOTEBOOKS)) as log:
+            with closing(AppendLog(self.folder.path / NOTEBOOKS)) as log:
                 log.append(notebook.model_dump_json())
+
+    def add_choice(self, choice: Choice) -> None:
+        with closing(AppendLog(self.folder.path / DECISIONS)) as log:
+            log.append(choice.model_dump_json())
+        self.choices.append(choice)
 
     def close(self) -> None:
         self._files.close()

@@ -66,7 +66,8 @@ class ScriptedEndpoint:
     def compare(self, task: Any = None, **options: Any) -> "refgame.Comparison":
         """A small run on this endpoint, with one call at a time so that a script meets them in a fixed order."""
         self._runs += 1
-        small = {"pairs": 1, "trials": 10, "rounds": 2, "round_trials": 8, "baselines": "none", "probes": "none"}
+        small = {"trials": 10, "rounds": 2, "round_trials": 8, "baselines": "none", "probes": "none"}
+        small |= {"proposals": 1, "examples": 8}  # so that nothing but learning comes before the exam
         here: dict[str, Any] = {"concurrency": 1, "out": self._folder / f"run-{self._runs}", "base_url": self.url}
         if not options.keys() & {"model", "receiver_model", "reader_model", "population_models"}:
             profile = self._folder / "scripted.toml"  # it names no key, so the user's own is left alone

@@ -32,6 +32,8 @@ class Prompt(Record):
 
 class RunEstimate(Record):
     usage: Estimated
+    most: Estimated | None
+    """For an exam that stops by itself, whose `usage` holds where no arm errs: if no arm ever stopped."""
     arms: dict[str, Estimated]
     charge: Charge
     limits: Limits

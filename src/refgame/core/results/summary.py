@@ -153,8 +153,12 @@ class BreakEven(Record):
 
 
 class Costs(Record):
-    """In the cost's unit, under one assumption about caching."""
+    """What production would pay, in the cost's unit, under one assumption about caching and turns."""
 
+    message: float
+    """To write one message, with its repairs and reasoning, and to read it."""
+    instructions: float
+    """Both agents' instructions and worked examples, for one message."""
     per_correct_message: float | None
     """None if no message was correct."""
     to_learn: float
@@ -168,15 +172,20 @@ class Cost(Record):
     price_source: str | None
     input_tokens: float
     output_tokens: float
-    """Both are for one message: both agents, with reasoning and repairs."""
+    """Both are what the exam spent on one message: both agents, with reasoning, repairs and the answer."""
+    instruction_tokens: float
+    """The part of the input that is both agents' instructions and worked examples."""
     overhead_tokens_per_call: float | None
     cached_share: float | None
     learning_tokens: float
     latency_seconds: float | None
+    production: Costs
+    """Under `--caching` and `--turns`. The verdict goes by this."""
     with_caching: Costs
     without_caching: Costs
-    conversation: Costs | None
-    """A projection: the instructions are sent once, and each message is read again in every later turn."""
+    """Both are for single calls."""
+    conversation: Costs
+    """Each message is read again in every later turn."""
 
 
 class Entry(Record):
@@ -229,17 +238,36 @@ class Needed(Record):
 
 
 class Judgement(Record):
-    status: Literal["as good", "worse", "inconclusive", "too inaccurate"]
+    status: Literal["as good", "worse", "inconclusive", "too inaccurate", "too dear"]
     difference: Estimate
     """From the reference, in accuracy, with bounds corrected for the number of arms and of looks."""
     needed: Needed | None
+    saving: float | None = None
+    """As a share of the reference's cost in production."""
+    outsider: Estimate | None = None
+    """An outsider's accuracy on this arm less that on the reference, on the same trials."""
+
+
+class Alternative(Record):
+    """Another arm that would cost least under another assumption."""
+
+    caching: Literal["yes", "no"]
+    turns: int | None
+    arm: str
+    shown: bool
+    """Whether it is shown to be accurate enough."""
 
 
 class Verdict(Record):
     recommended: str | None
+    settled: bool
+    """Whether more trials could no longer change the recommendation."""
+    lines: list[str]
+    """What to use, how sure that is, and what it saves and gives up."""
     headline: str
-    """How `text` begins."""
+    """The first of them."""
     text: str
+    alternatives: list[Alternative]
     decision: Decision
     look: int
     arms: dict[str, Judgement]
@@ -257,12 +285,16 @@ class ArmSummary(Record):
     items: int
     outcomes: dict[Outcome, int]
     repairs: int
+    examples: int | None
+    """The worked examples in its prompts; of several pairs, the most. None for a baseline."""
     message: MessageSize
     usage: UsageTotal
     """The calls of the arm's learning and exam."""
     probe_usage: UsageTotal
     cost: Cost | None
     """None for a baseline, and where the server did not report its usage."""
+    outsider: Estimate | None
+    """The accuracy of a reader who was told nothing of the protocol."""
     legibility: Reading | None
     auditable: Reading | None
     probes: dict[str, ProbeSummary]

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Sequence
 from random import Random
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from refgame.agents.asking import ask
 from refgame.agents.llm import Models
@@ -26,10 +26,29 @@ _HITS_SHOWN = 2
 _NOTE_TOKENS = 64
 
 
+class VersionScore(NamedTuple):
+    version: int
+    hits: int
+    trials: int
+    message_tokens: float
+    instruction_tokens: int
+    cost: float
+    """Of one message, in tokens of instructions."""
+
+
+class History(NamedTuple):
+    current: int
+    versions: Sequence[VersionScore]
+
+
 class Author(ABC):
     """Writes one pair's codebooks. Both methods raise `UnreadableError` where the sender's reply cannot be used."""
 
-    def __init__(self, models: Models, protocol: Protocol, pair: int, lesson: Sequence[Example]) -> None:
+    def __init__(self, models: Models, protocol: Protocol, pair: int, lesson: Sequence[Example], weight: float) -> None:
+        """A token of a message costs `weight` times as much as one of the codebook."""
+        self.weight = weight
+        self.history: dict[int, History] = {}
+        """What had been tried before each version."""
         self.models, self.protocol, self.pair, self.lesson = models, protocol, pair, lesson
         self.game, self.task, self.render = models.game, models.game.task, models.game.prompts.render
         self._calls: Counter[int] = Counter()
@@ -45,7 +64,12 @@ class Author(ABC):
 
     async def receiver_note(self, version: int, codebook: Codebook, trials: Sequence[Trial]) -> str:
         instructions = self.protocol.with_codebook(codebook).instructions(self.game.prompts)
-        prompt = self.render("receiver_note", instructions=instructions, results=self.results(trials))
+        prompt = self.render(
+            "receiver_note",
+            instructions=instructions,
+            results=self.results(trials),
+            perfect=all(t.outcome == "correct" for t in trials),
+        )
         mock = MockTurn("author", lambda *_: inventing.note(sum(trial.outcome == "wrong" for trial in trials)))
         request = Request([Turn(role="user", content=prompt)], _NOTE_TOKENS, mock)
         reply = await self.models.caller("receiver", 0).call(self._key(version, 0, "receiver"), request)

@@ -4,13 +4,15 @@ import json
 from collections.abc import Callable, Sequence
 from functools import partial
 from random import Random
+from typing import Any
 
 from refgame.agents.mock import inventing
 from refgame.core.calls import Turn, conversation
 from refgame.core.codebook import Codebook
+from refgame.core.errors import UnreadableError
 from refgame.core.trials import Trial
 from refgame.learning.authors.author import Author, lesson_text
-from refgame.learning.authors.written import revised_codebook
+from refgame.learning.authors.written import checked_codebook, revised_codebook
 from refgame.protocols.codebook_text import meaning_of, render_codebook
 
 _SAMPLES = 5
@@ -27,7 +29,15 @@ class FreeAuthor(Author):
             for group in codebook.collisions()
         ]
         shown, results = render_codebook(codebook, self.game.prompts), self.results(trials)
-        question = self.render("codebook_revision", codebook=shown, results=results, collisions=collisions, note=note)
+        question = self.render(
+            "codebook_revision",
+            codebook=shown,
+            results=results,
+            collisions=collisions,
+            note=note,
+            history=self.history[version],
+            perfect=not collisions and all(t.outcome == "correct" for t in trials),
+        )
         return await self._write(version, codebook, question, partial(inventing.revision, self.game, codebook))
 
     async def _write(self, version: int, codebook: Codebook, question: str, mock: Callable[[Random], str]) -> Codebook:
@@ -36,6 +46,7 @@ class FreeAuthor(Author):
         system = self.render(
             "codebook",
             budget=game.settings.budget,
+            weight=self.weight,
             fields=game.field_list,
             samples=[self.render("turn.pictured_sample")] if game.hides_fields else [draw.target for draw in samples],
             open_fields=open_fields,
@@ -45,7 +56,17 @@ class FreeAuthor(Author):
             question = "\n".join([*(draw.cue or "" for draw in samples), question])
         turns = [*conversation(system), Turn(role="user", content=question)]
         coded = [(f.name, value) for f in fields for value in (*f.values, *([f.name] if f.rare else ()))]
-        tokens = 500 + sum(25 + len(name) + len(value) for name, value in coded)
+        tokens = 500 + 10 * len(fields) + sum(25 + len(name) + len(value) for name, value in coded)
         schema = json.loads(self.render("codebook.schema"))
-        read = partial(revised_codebook, self.task, codebook)
-        return await self.ask_sender(version, turns, tokens, schema, read, mock)
+        replies: list[dict[str, Any]] = []
+
+        def read(reply: dict[str, Any]) -> Codebook:
+            replies.append(reply)
+            return checked_codebook(self.task, codebook, reply)
+
+        try:
+            return await self.ask_sender(version, turns, tokens, schema, read, mock)
+        except UnreadableError:
+            if not replies:
+                raise
+            return revised_codebook(self.task, codebook, replies[-1])  # its codes may be sound, if its layout is not

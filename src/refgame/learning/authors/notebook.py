@@ -25,7 +25,7 @@ async def rewritten(models: Models, notebook: Notebook, trials: Sequence[Trial])
         if t.message and (t.outcome == "correct" or not sender)
     ]
     remembered = (*notebook.examples, *learned)
-    changes: dict[str, object] = {"examples": remembered[max(len(remembered) - settings.examples, 0) :]}
+    changes: dict[str, object] = {"examples": remembered[max(len(remembered) - settings.most_examples, 0) :]}
     if heard or notebook.lesson or sender:
         shared = {"role": notebook.role, "budget": settings.budget, "alphabet": settings.alphabet}
         system = game.prompts.render("notebook_writing", fields=game.field_list, room=settings.notebook, **shared)

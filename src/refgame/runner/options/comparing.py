@@ -76,13 +76,18 @@ class Testing(Options):
     against: File | None = Group.TESTING.option("Sit this run's exam again; exit 1 if worse.", None, "DIR")
 
 
+class Shown(Options):
+    verbose: bool = Group.MAIN.option("Print every figure, and in a dry run the prompts.", False)
+
+
 class Task(Reading):
     source: TaskSource = Group.MAIN.option("Whatever `compare --task` takes.", metavar="NAME|FILE", form="argument")
 
 
 class Resume(Options):
     folder: File = Group.MAIN.option("A run. What you leave out stays as it has it.", metavar="DIR", form="argument")
-    trials: int | None = Group.MAIN.option("Grow the exam to this many trials for each arm and pair.", None)
+    trials: int | None = Group.MAIN.option("Grow to a fixed exam of this many trials for each arm and pair.", None)
+    max_trials: int | None = Group.MAIN.option("Play on until settled, up to this many trials for an arm.", None)
     pairs: int | None = Group.MAIN.option("Grow each arm to this many pairs.", None)
     base_url: str | None = Group.MAIN.option("Where the named models are served, and their key may go.", None, "URL")
     plugins: Sequence[Agent | CustomProtocol] = Group.MAIN.option(
@@ -101,14 +106,24 @@ _game, _decision = GameSettings.options(), Decision.options()
 # These two are stored as text, and may be given as what the text is made from.
 _game["alphabet"] = replace(_game["alphabet"], type=int | str)
 _decision["reference"] = replace(_decision["reference"], type=ProtocolSource)
-_revisable = Revisable.options() | _decision | Limits.options() | Testing.options("require") | Run.options("progress")
-_as_stored = {name: replace(one, default=None, derived="", by_model={}) for name, one in _revisable.items()}
+_revisable = (
+    Revisable.options()
+    | _decision
+    | Limits.options()
+    | Testing.options("require")
+    | Run.options("progress")
+    | Shown.options()
+)
+_as_stored = {
+    name: replace(one, default=False if one.type is bool else None, derived="", by_model={})
+    for name, one in _revisable.items()
+}
 
 CELL = nullable(Arms.options() | Reading.options() | _game | Revisable.options() | _decision)
 """What a sweep's file may set for a cell."""
 COMMANDS = {
     "task": nullable(Task.options() | GameSettings.options(*OF_TRIALS)),
-    "compare": CELL | nullable(Run.options() | Limits.options() | Testing.options()),
+    "compare": CELL | nullable(Run.options() | Shown.options() | Limits.options() | Testing.options()),
     "resume": nullable(Resume.options() | _as_stored),
     "sweep": nullable(Sweep.options() | Resume.options("base_url") | Limits.options()),
 }

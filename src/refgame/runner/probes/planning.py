@@ -57,9 +57,9 @@ def _obstacle(config: RunConfig, task: Task, arm: str, kind: str) -> str | None:
     baseline = any(baseline.name == arm for baseline in config.baselines)
     if probe.reader == "stranger" and game.pairs < 2:
         return "needs another pair; add --pairs 2"
-    if kind == "shuffled" and game.trials < 2:
+    if kind == "shuffled" and game.most_trials < 2:
         return "needs another trial; raise --trials"
-    if probe.examples > game.examples:
+    if probe.examples > game.most_examples:
         return f"needs {probe.examples} worked examples; raise --examples"
     if probe.briefed and baseline:
         return "needs a declared codebook or schema, which a baseline lacks; leave it out"

@@ -1,15 +1,17 @@
 """Plays the probes of a run whose exams are over. All that it knows of the pairs comes from the run folder."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Coroutine, Sequence
 from functools import cache
+from typing import Any
 
 from refgame.agents.caller import Caller
 from refgame.agents.llm import Knowledge
-from refgame.core.config import ProbeConfig, RunConfig
+from refgame.core.config import ProbeConfig
 from refgame.core.models import ModelConfig
 from refgame.core.roles import Receiver, Sent
 from refgame.core.seeds import stream
+from refgame.core.trials import Trial
 from refgame.datasets.novel import NovelTrials
 from refgame.learning.baselines import baseline_pair
 from refgame.learning.concurrency import together
@@ -19,50 +21,69 @@ from refgame.learning.pair import Pair, Run
 from refgame.protocols.base import Protocol
 from refgame.runner.comparison import play_missing
 from refgame.runner.probes.kinds import PROBES, neighbour
-from refgame.store.folder import RunFolder
+from refgame.runner.stopping import record_stop, recorded_stop
+from refgame.scoring.sequential import checkpoints
+from refgame.scoring.standing import Scores
+from refgame.store.loaded import example_counts
+
+FEWEST_TRIALS = 20
+WIDEST_INTERVAL = 0.3
+"""In an exam that stops by itself, a probe stops once the 95% interval of its accuracy is no wider."""
 
 
 class Prober:
-    def __init__(
-        self,
-        run: Run,
-        config: RunConfig,
-        protocols: Sequence[Protocol],
-        folder: RunFolder,
-        caller_for: Callable[[ModelConfig], Caller],
-    ) -> None:
-        self._run, self._config, self._folder, self._caller_for = run, config, folder, caller_for
+    def __init__(self, run: Run, protocols: Sequence[Protocol], caller_for: Callable[[ModelConfig], Caller]) -> None:
+        self._run, self._config, self._folder, self._caller_for = run, run.config, run.transcript.folder, caller_for
         self._protocols = {protocol.config.name: protocol for protocol in protocols}
         self._novel = NovelTrials(run.game.task)
         self._pair = cache(self._examined_pair)
         self._versions: dict[tuple[str, int], int | None] = {}
         self._sent: dict[tuple[str, int], dict[int, Sent]] = defaultdict(dict)
-        for trial in (trial for trial in folder.trials() if trial.phase == "exam"):
-            self._versions[trial.arm, trial.pair] = trial.codebook_version
-            self._sent[trial.arm, trial.pair][trial.trial] = Sent.of(trial)
+        self._probed: dict[tuple[str, str], dict[int, Trial]] = defaultdict(dict)
+        for trial in self._folder.trials():
+            if trial.phase == "exam":
+                self._versions[trial.arm, trial.pair] = trial.codebook_version
+                self._sent[trial.arm, trial.pair][trial.trial] = Sent.of(trial)
+            elif self._config.game.stops_early:
+                self._probed[trial.arm, trial.phase][trial.trial] = trial
 
     async def play(self, probes: Sequence[ProbeConfig]) -> None:
         settings = self._config.game
-        self._run.progress.start(len(probes) * settings.pairs * settings.trials)
+        self._run.progress.start(len(probes) * settings.pairs * settings.trials if settings.trials else None)
         await together(self._play(probe, pair) for probe in probes for pair in range(settings.pairs))
 
     async def _play(self, config: ProbeConfig, number: int) -> None:
         probe, pair, exam = PROBES[config.kind], self._pair(config.arm, number), self._sent[config.arm, number]
         reader = cache(lambda agents: self._reader(config, pair, agents))
 
-        async def play_trial(trial: int) -> None:
+        async def play_trial(trial: int) -> Trial:
             when, draw, agents = (config.phase, 0, trial), self._run.game.schedule.exam(trial), pair.exam_agents(trial)
             rng = stream(self._config.game.seed, "probe", config.kind, trial)  # the same in every arm
             if probe.novel:
-                await pair.play(when, self._novel.draw(draw, rng), agents)
-                return
+                return await pair.play(when, self._novel.draw(draw, rng), agents)
             source = probe.source(trial)
             message = probe.change(exam[source].message, rng)
             sent = exam[source] if message is None else Sent(message, message)
             players = pair.exam_agents(source)[0], None if config.reader else agents[1]
-            await pair.deliver(when, draw, sent, reader(agents), players)
+            return await pair.deliver(when, draw, sent, reader(agents), players)
 
-        await play_missing(pair, config.phase, self._config.game.trials, play_trial, self._config.concurrency)
+        if self._config.game.stops_early:
+            await self._play_until_precise(config, len(exam), play_trial)
+        else:
+            await play_missing(pair, config.phase, len(exam), play_trial)
+
+    async def _play_until_precise(
+        self, config: ProbeConfig, most: int, play: Callable[[int], Coroutine[Any, Any, Trial]]
+    ) -> None:
+        run, played = self._run, self._probed[config.arm, config.phase]
+        recorded = recorded_stop(run, config.arm, config.phase)
+        first = recorded or (most if config.arm in self._config.required_arms else min(FEWEST_TRIALS, most))
+        for count in checkpoints(first, recorded or most):
+            played |= {trial.trial: trial for trial in await together(play(n) for n in range(count) if n not in played)}
+            found = Scores.of([played[n] for n in range(count)], self._config, run.game.chance).accuracy
+            if len(played) <= count and (found.high - found.low <= WIDEST_INTERVAL or count == most):
+                record_stop(run, config.arm, config.phase, count, "no trials left" if count == most else "precise")
+                return
 
     def _reader(self, config: ProbeConfig, pair: Pair, agents: tuple[int, int]) -> Receiver:
         probe, known = PROBES[config.kind], pair.known[agents[0]]
@@ -79,6 +100,9 @@ class Prober:
             return baseline_pair(run, baseline, self._folder, number)
         last = arm, number, settings.generations, settings.rounds
         if notebooks := [n for n in self._folder.notebooks() if n.key[:4] == last and n.agent < settings.population]:
-            return noted_pair(run, self._protocols[arm], notebooks)
-        version = run.transcript.codebook(arm, number, self._versions[arm, number] or 0)
-        return briefed_pair(run, self._protocols[arm], number, version)
+            pair = noted_pair(run, self._protocols[arm], notebooks)
+        else:
+            version = run.transcript.codebook(arm, number, self._versions[arm, number] or 0)
+            pair = briefed_pair(run, self._protocols[arm], number, version)
+        count = example_counts(run.transcript.choices).get((arm, number))
+        return pair.with_examples(count) if pair.with_examples and count is not None else pair

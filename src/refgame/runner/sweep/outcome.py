@@ -22,8 +22,8 @@ from refgame.store.folder import REPORT, SUMMARY, RunFolder
 
 SWEEP = "sweep.json"
 
-_OF_AN_ARM = {"protocols", "baselines", "budget", "scaffold", *PRESSURES}
-_OF_THE_MEASUREMENT = {"probes", "seed", "trials", "pairs", "concurrency", "reference"}
+_OF_AN_ARM = {"protocols", "baselines", "budget", "scaffold", "proposals", *PRESSURES}
+_OF_THE_MEASUREMENT = {"probes", "seed", "trials", "max_trials", "pairs", "concurrency", "reference"}
 
 
 def cell_result(folder: RunFolder, cell: Cell, ending: Ending | None, compress: bool) -> CellResult:

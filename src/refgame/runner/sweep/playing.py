@@ -22,7 +22,7 @@ from refgame.runner.sweep.budget import SharedBudget
 from refgame.runner.sweep.cells import Cell
 from refgame.runner.sweep.cluster import ClusterRunner
 from refgame.runner.sweep.runners import InProcess, LocalRunner, Runner
-from refgame.runner.sweep.stored import growth, with_earlier_models
+from refgame.runner.sweep.stored import growth, with_earlier_defaults
 from refgame.runner.sweep.worker import Ending
 from refgame.store.claim import locked
 from refgame.store.folder import CONFIG, SUMMARY, RunFolder
@@ -102,7 +102,7 @@ def _planned(
         return planned, growth(folder, planned)
     except InputError:
         with suppress(InputError):
-            planned = plan_of(with_earlier_models(options))
+            planned = plan_of(with_earlier_defaults(options, folder.config()))
             return planned, growth(folder, planned)
         raise
 
@@ -115,7 +115,9 @@ def _prices(config: RunConfig) -> list[Price | None]:
 def _is_finished(folder: RunFolder) -> bool:
     if (folder.path / SUMMARY).exists():
         return True
-    return not unplayed_phases(folder.config(), Counter((key.arm, key.phase) for key in folder.trial_keys()))
+    return not unplayed_phases(
+        folder.config(), Counter((key.arm, key.phase) for key in folder.trial_keys()), folder.choices()
+    )
 
 
 def _limit(folder: RunFolder, limits: Limits) -> Ending | None:

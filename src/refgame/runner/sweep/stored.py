@@ -3,10 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
+from refgame.core.base import VERSION
 from refgame.core.config import RunConfig
 from refgame.core.errors import InputError
 from refgame.protocols.definitions import as_defined
 from refgame.runner.arguments import names
+from refgame.runner.earlier import stored_options
 from refgame.runner.plan import Plan
 from refgame.store.folder import RunFolder
 
@@ -14,14 +16,18 @@ _EARLIER_MODELS = {"openai": "gpt-4.1-mini", "azure": "gpt-4.1-mini", "openroute
 """What a ready-made profile's bare name means in a cell that was started before the profile changed."""
 
 
-def with_earlier_models(options: Mapping[str, Any]) -> dict[str, Any]:
+def with_earlier_defaults(options: Mapping[str, Any], stored: RunConfig) -> dict[str, Any]:
+    """What the sweep's file leaves out means what it meant to the release that began the cell."""
+    if stored.refgame_version == VERSION:
+        return dict(options)
+
     def earlier(model: Any) -> Any:
         return f"{model}:{_EARLIER_MODELS[model]}" if isinstance(model, str) and model in _EARLIER_MODELS else model
 
     found = {name: earlier(value) for name, value in options.items() if name.endswith("model")}
     if "population_models" in options:
         found["population_models"] = list(map(earlier, names(options["population_models"])))
-    return {**options, **found}
+    return {**stored_options(stored, options), **options, **found}
 
 
 def growth(folder: RunFolder, planned: Plan) -> dict[str, Any]:
@@ -29,17 +35,17 @@ def growth(folder: RunFolder, planned: Plan) -> dict[str, Any]:
     stored, wanted = folder.config(), planned.config
     before, now = _deciding(stored), _deciding(wanted)
     changed = [name for name in now if before[name] != now[name]]
-    if changed or folder.task() != planned.task:
+    if changed or folder.task().model_copy(update={"default_answer": planned.task.default_answer}) != planned.task:
         name = changed[0] if changed else "task"
         raise InputError(f"{folder.path} was run with another `{name}`; remove it, or choose another --out.")
-    sizes = {name: getattr(wanted.game, name) for name in ("trials", "pairs")}
-    grown = {name: size for name, size in sizes.items() if size != getattr(stored.game, name)}
+    sizes = {name: getattr(wanted.game, name) for name in ("trials", "max_trials", "pairs")}
+    grown = {name: size for name, size in sizes.items() if size and size != getattr(stored.game, name)}
     return grown | (dict(wanted.decision) if wanted.decision != stored.decision else {})
 
 
 def _deciding(config: RunConfig) -> dict[str, Any]:
     """What a cell cannot change and stay the same run. The prompts' wording is the folder's own."""
-    return config.game.model_dump(exclude={"trials", "pairs"}) | {
+    return config.game.model_dump(exclude={"trials", "max_trials", "pairs"}) | {
         "model": [model.model_dump(exclude={"price", "base_url", "timeout"}) for model in config.models],
         "protocols": list(map(as_defined, config.protocols)),
         "baselines": [baseline.name for baseline in config.baselines],

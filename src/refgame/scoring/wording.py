@@ -1,0 +1,139 @@
+"""The verdict in three lines: what to use, how sure that is, and what it saves and gives up."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from refgame.core.results.summary import Alternative, ArmSummary, Estimate, Verdict
+from refgame.formats.figures import amount, percent, points
+from refgame.games.base import Game
+from refgame.scoring.standing import LEAST_SAVING
+
+
+def verdict_lines(verdict: Verdict, arms: Mapping[str, ArmSummary], game: Game, open_arms: Sequence[str]) -> list[str]:
+    wording = _Wording(verdict, arms, game, open_arms)
+    return [wording.choice(), " ".join(wording.certainty()), " ".join([*wording.saving(), *wording.legibility()])]
+
+
+def _points(gap: Estimate) -> str:
+    return f"{points(gap.value)} points, between {points(gap.low)} and {points(gap.high)}"
+
+
+def _where(one: Alternative) -> str:
+    return f"{'with' if one.caching == 'yes' else 'without'} caching" + (
+        f" over {one.turns} turns" if one.turns else " in single calls"
+    )
+
+
+class _Wording:
+    def __init__(self, verdict: Verdict, arms: Mapping[str, ArmSummary], game: Game, open_arms: Sequence[str]) -> None:
+        self._verdict, self._arms, self._game, self._open = verdict, arms, game, open_arms
+        self._chosen, self._reference, self._judged = verdict.recommended, verdict.decision.reference, verdict.arms
+
+    def _right(self, name: str) -> str:
+        return percent(self._arms[name].accuracy.value)
+
+    def choice(self) -> str:
+        chosen, reference = self._chosen, self._reference
+        baseline = self._right(reference)
+        if chosen is None:
+            least = percent(self._verdict.decision.min_accuracy)
+            return (
+                f"No protocol is recommended: {reference} got {baseline} of messages through, "
+                f"under the minimum of {least}, and no other is shown to do enough better."
+            )
+        if chosen == reference:
+            until = "" if self._verdict.settled else " for now"
+            return f"Keep {reference}{until}: it got {baseline} of messages through."
+        return f"Use {chosen}: it got {self._right(chosen)} of messages through, against {baseline} for {reference}."
+
+    def certainty(self) -> Iterator[str]:
+        trials = max(self._arms[name].trials for name in (self._reference, *self._judged))
+        state = "Settled" if self._verdict.settled else "Not settled"
+        names = sorted(self._judged, key=lambda name: (name != self._chosen, name not in self._open))
+        reasons = list(map(self._reason, names))
+        reasons += [
+            f"{name} may lie on either side of the minimum accuracy"
+            for name in self._open
+            if name not in names or self._judged[name].status != "inconclusive"
+        ]
+        yield f"{state} after {trials:,} trials{': ' if reasons else ''}{'; '.join(reasons)}."
+        if self._game.caveat:
+            yield self._game.caveat
+        if self._judged and all(self._arms[name].accuracy.value == 1 for name in (self._reference, *self._judged)):
+            yield f"No protocol made an error, so this task cannot rank their accuracy; {self._harder()}."
+
+    def _reason(self, name: str) -> str:
+        judged, reference = self._judged[name], self._reference
+        if judged.status == "worse":
+            return f"{name} is less accurate than {reference} ({_points(judged.difference)})"
+        if judged.status == "too inaccurate":
+            return f"{name} is under the minimum accuracy"
+        if judged.status == "as good":
+            if judged.difference.low > 0:
+                return f"{name} is more accurate than {reference}"
+            return f"{name} loses at most {-100 * judged.difference.low:.1f} points of accuracy, with 95% confidence"
+        if name not in self._open:
+            return f"{name} costs too much to win"
+        return f"{name} may or may not be as accurate ({_points(judged.difference)}), and {self._remedy(name)}"
+
+    def _remedy(self, name: str) -> str:
+        needed, settings = self._judged[name].needed, self._game.settings
+        if needed is None:
+            return "no run of a sensible size would tell"
+        more_pairs = needed.pairs > settings.pairs
+        pairs = f" and {needed.pairs} pairs" if more_pairs else ""
+        if needed.items:
+            return f"it would take about {needed.items:,} held-out items{pairs} to tell, more than the task has"
+        if settings.stops_early:
+            enough = max(2 * needed.trials, settings.most_trials)
+            return f"about {needed.trials:,} trials would tell (resume --max-trials {enough})"
+        options = f" --trials {needed.trials}" if needed.trials > settings.most_trials else ""
+        options += f" --pairs {needed.pairs}" if more_pairs else ""
+        return f"about {needed.trials:,} trials{pairs} in all would tell (resume{options})"
+
+    def _harder(self) -> str:
+        if not self._game.lossless:
+            return "--answer rebuild is harder"
+        ready_made = self._game.task.name == "shapes" or self._game.task.name.startswith("attributes:")
+        return (
+            "--task tickets, or your own records, are harder" if ready_made else "records with more fields are harder"
+        )
+
+    def saving(self) -> Iterator[str]:
+        """Of the arm to use, or else of the best that the reference was kept over."""
+        savings = {name: judged.saving for name, judged in self._judged.items() if judged.saving is not None}
+        name = self._chosen if self._chosen in self._judged else max(savings, key=savings.__getitem__, default=None)
+        if name not in savings:
+            yield (
+                "The costs cannot be compared." if self._judged else "There is no other protocol to compare costs with."
+            )
+            return
+        own, other = (self._arms[one].cost for one in (name, self._reference))
+        assert own and other  # noqa: PT018
+        unit, volume = "" if own.unit == "USD" else " weighted tokens", self._verdict.decision.volume
+        totals = [amount(cost.production.at_volume, own.unit) for cost in (own, other)]
+        figures = f"{totals[0]}{unit} against {totals[1]} for {volume:,} messages"
+        if abs(savings[name]) < LEAST_SAVING:
+            yield f"{name} costs within {LEAST_SAVING:.0%} of {self._reference} ({figures}), which decides nothing."
+        elif savings[name] > 0:
+            saves = "saves" if name == self._chosen else "would save"
+            yield f"{name} {saves} {savings[name]:.0%} of the cost ({figures})."
+        else:
+            yield f"{name} costs {-savings[name]:.0%} more ({figures})."
+        for arm in dict.fromkeys(one.arm for one in self._verdict.alternatives):
+            cases = [one for one in self._verdict.alternatives if one.arm == arm]
+            proviso = "" if cases[0].shown else ", if it proved accurate enough"
+            yield f"{arm} would win {' or '.join(map(_where, cases))}{proviso}."
+
+    def legibility(self) -> Iterator[str]:
+        name, reference = self._chosen or self._reference, self._arms[self._reference].outsider
+        if (own := self._arms[name].outsider) is None:
+            yield "No outsider read the messages."
+            return
+        gap = self._judged[name].outsider if name in self._judged else None
+        beside = (
+            f", against {percent(reference.value)} of {self._reference}'s ({_points(gap)})" if gap and reference else ""
+        )
+        yield f"An outsider read {percent(own.value)} of {name}'s messages right{beside}."
+        read = [arm.outsider for one, arm in self._arms.items() if one == self._reference or one in self._judged]
+        if len(read) > 1 and all(found and found.value == 1 for found in read):
+            yield f"It read every protocol without a miss, so this task cannot rank their legibility; {self._harder()}."
