@@ -38,8 +38,14 @@ def recorded(job, calls):
 def compare(job, calls, out):
     import refgame
 
-    arms = {"protocols": "json,compact", "baselines": "none", "probes": "none"}
-    sizes = {"pairs": 1, "trials": calls // CALLS_PER_TRIAL, "concurrency": job.concurrency}
+    arms = {
+        "protocols": "json,compact",
+        "baselines": "none",
+        "probes": "none",
+        "answer": "pick",
+        "distractors": "random",
+    }
+    sizes = {"examples": 8, "trials": calls // CALLS_PER_TRIAL, "concurrency": job.concurrency}
     return partial(refgame.compare, model=MODEL, base_url=job.url, out=out, **arms, **sizes)
 
 

@@ -152,3 +152,19 @@ def test_the_suite_and_its_processes_cannot_leave_loopback(event):
         sys.audit(*event)
     child = subprocess.run([sys.executable, "-c", f"import sys; sys.audit{event}"], capture_output=True, text=True)
     assert "loopback only" in child.stderr
+
+
+def test_the_default_output_is_three_lines_and_one_table():
+    shown = json.loads(run("compare", "--model=mock", "--trials=10", "--out=run", "--json").stdout)["verdict"]["lines"]
+    printed = run("resume", "run").stdout
+    assert len(shown) == 3
+    assert " ".join(" ".join(shown).split()) in " ".join(printed.split())
+    assert len(printed.splitlines()) < 25 < len(run("resume", "run", "--verbose").stdout.splitlines())
+
+
+def test_a_dry_run_shows_its_cost_first_and_its_prompts_when_asked():
+    short, long = (
+        run("compare", "--model=mock", "--price=1,0.1,4", "--dry-run", *more).stdout for more in ([], ["--verbose"])
+    )
+    assert short.startswith("This run would take about $")
+    assert ("Prompt of" in short, "Prompt of" in long) == (False, True)

@@ -95,6 +95,14 @@ def test_a_recording_replays_though_its_replies_are_read_better_now():
     }
 
 
+@pytest.mark.parametrize("name", FINISHED)
+def test_a_replay_of_learning_follows_the_practice_as_it_was_read_then(name):
+    replayed, then = outcomes(refgame.compare(replay=copied(name), baselines="none").folder), outcomes(RELEASED / name)
+    practice = {key: outcome for key, outcome in then.items() if "/practice/" in key}
+    assert practice
+    assert practice.items() <= replayed.items()
+
+
 @pytest.mark.parametrize("fault", ["endpoint", "template", "wording"])
 def test_a_resume_that_fails_leaves_the_folder_as_it_was(endpoint, fault):
     folder = copied("finished")

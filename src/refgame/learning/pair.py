@@ -1,6 +1,6 @@
 """A pair: a sender and a receiver under one protocol. In a population it has several of each."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -23,6 +23,8 @@ class Run:
     models: Models
     transcript: TranscriptWriter
     progress: Progress
+    earlier_practice: Mapping[TrialKey, Trial]
+    """In the replay of an older release's run, as that read them, since its revisions were asked on that basis."""
 
 
 @dataclass(frozen=True)
@@ -81,7 +83,7 @@ class Pair:
         """A trial that is on record keeps its outcome, however its replies would be read today."""
         key = TrialKey(self.arm, self.number, *when)
         if not (trial := self.run.transcript.trial(key)):
-            trial = await play(key)
+            trial = self.run.earlier_practice.get(key, await play(key))
             trial.codebook_version, trial.agents = self.version, agents if len(self.known) > 1 else None
             self.run.transcript.add_trial(trial)
         self.run.progress.advance(f"{key.arm} {key.phase.removeprefix('probe:')}")

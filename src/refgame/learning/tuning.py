@@ -12,8 +12,8 @@ from refgame.store.loaded import example_counts
 _COUNTS = (0, 2, 4)
 _AT_ONCE = 4
 _FEWEST_TRIALS = 16
-_CLEAR_LOSS = 1.5
-"""In standard deviations of a sign test. Three misses that the full set of examples does not make are one."""
+_DOUBTFUL_LOSS, _CLEAR_LOSS = 1, 1.5
+"""In standard deviations of a sign test: one miss that the full set of examples does not make, and three."""
 
 
 async def with_fewest_examples(pair: Pair) -> Pair:
@@ -41,17 +41,16 @@ def _given_count(pair: Pair) -> int | None:
 
 
 async def _holds(short: "_Practice", full: "_Practice", round_trials: int) -> bool:
-    """No miss in a first few trials will do. After a miss, all the examples play the same trials, for twice as many."""
+    """After a miss, all the examples play the same trials. A doubtful loss gets up to twice as many."""
     enough = max(round_trials + _AT_ONCE, _FEWEST_TRIALS)
     for played in range(_AT_ONCE, 2 * enough + 1, _AT_ONCE):
-        if all(hits := await short.hits(played)):
-            if played >= enough:
-                break
-            continue
-        gaps = [best - own for own, best in zip(hits, await full.hits(played), strict=True) if best != own]
-        if sum(gaps) > _CLEAR_LOSS * math.sqrt(len(gaps)):
-            return False
-    return True
+        hits = await short.hits(played)
+        best = hits if all(hits) else await full.hits(max(played, enough))  # in one go, as they share a prefix
+        gaps = [one - own for own, one in zip(hits, best, strict=False) if one != own]
+        loss = sum(gaps) / math.sqrt(len(gaps) or 1)
+        if loss > _CLEAR_LOSS or (played >= enough and loss < _DOUBTFUL_LOSS):
+            break
+    return loss <= _CLEAR_LOSS
 
 
 class _Practice:

@@ -141,7 +141,9 @@ class _Clients:
         if replay and config.game.stops_early and not transcript.choices:  # it has no trials past its own stops
             for stop in stops(replay.config, replay.folder.choices()).values():
                 transcript.add_choice(stop)
-        self.run = Run(config, game, Models(game, self._in_role), transcript, progress)
+        older = replay.folder.trials() if replay and self.context.replays_older_release else ()
+        practice = {trial.key: trial for trial in older if trial.phase == "practice"}
+        self.run = Run(config, game, Models(game, self._in_role), transcript, progress, practice)
 
     def caller(self, model: ModelConfig, system: str = "") -> Caller:
         if (name := model.identity) not in self._clients:

@@ -56,8 +56,9 @@ class FreeAuthor(Author):
             question = "\n".join([*(draw.cue or "" for draw in samples), question])
         turns = [*conversation(system), Turn(role="user", content=question)]
         coded = [(f.name, value) for f in fields for value in (*f.values, *([f.name] if f.rare else ()))]
-        tokens = 500 + 10 * len(fields) + sum(25 + len(name) + len(value) for name, value in coded)
         schema = json.loads(self.render("codebook.schema"))
+        tokens = 500 + sum(25 + len(name) + len(value) for name, value in coded)
+        tokens += 10 * len(fields) if "layout" in schema["properties"] else 0
         replies: list[dict[str, Any]] = []
 
         def read(reply: dict[str, Any]) -> Codebook:

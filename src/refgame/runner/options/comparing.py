@@ -57,7 +57,7 @@ class Revisable(Options):
         "stranger, all or none. ARM:PROBE is for one arm.",
         None,
         "LIST",
-        derived="outsider, shorthand:codebook, shorthand:muted",
+        derived="outsider, shorthand:codebook, shorthand:muted; local outsider",
     )
     reader_model: ModelSource | None = Group.PROBES.option("The probes' reader.", None, "NAME", derived="the receiver")
     price: str | None = Group.VERDICT.option(

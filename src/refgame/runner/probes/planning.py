@@ -14,6 +14,8 @@ from refgame.runner.probes.kinds import PROBES
 def default_probes(config: RunConfig) -> list[str]:
     learned = [protocol.name for protocol in config.protocols if KINDS[protocol.kind].learned]
     outsiders = [f"{protocol.name}:outsider" for protocol in config.protocols]
+    if config.receiver.kind == "local":  # on a CPU, only what the verdict needs
+        return outsiders
     return outsiders + [f"{name}:{kind}" for name in learned for kind in ("codebook", "muted")]
 
 

@@ -21,12 +21,11 @@ from refgame.learning.pair import Pair, Run
 from refgame.protocols.base import Protocol
 from refgame.runner.comparison import play_missing
 from refgame.runner.probes.kinds import PROBES, neighbour
-from refgame.runner.stopping import record_stop, recorded_stop
+from refgame.runner.stopping import FIRST_CHECK, record_stop, recorded_stop
 from refgame.scoring.sequential import checkpoints
 from refgame.scoring.standing import Scores
 from refgame.store.loaded import example_counts
 
-FEWEST_TRIALS = 20
 WIDEST_INTERVAL = 0.3
 """In an exam that stops by itself, a probe stops once the 95% interval of its accuracy is no wider."""
 
@@ -77,7 +76,7 @@ class Prober:
     ) -> None:
         run, played = self._run, self._probed[config.arm, config.phase]
         recorded = recorded_stop(run, config.arm, config.phase)
-        first = recorded or (most if config.arm in self._config.required_arms else min(FEWEST_TRIALS, most))
+        first = recorded or (most if config.arm in self._config.required_arms else min(FIRST_CHECK, most))
         for count in checkpoints(first, recorded or most):
             played |= {trial.trial: trial for trial in await together(play(n) for n in range(count) if n not in played)}
             found = Scores.of([played[n] for n in range(count)], self._config, run.game.chance).accuracy
