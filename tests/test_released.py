@@ -14,6 +14,7 @@ import httpx
 import pytest
 
 import refgame
+from refgame.agents.markup import Markup
 from refgame.store.folder import RunFolder
 from refgame.store.migrations import migrated
 
@@ -101,6 +102,16 @@ def test_a_replay_of_learning_follows_the_practice_as_it_was_read_then(name):
     practice = {key: outcome for key, outcome in then.items() if "/practice/" in key}
     assert practice
     assert practice.items() <= replayed.items()
+
+
+def test_a_replay_sends_a_message_on_as_it_was_read_then(endpoint, monkeypatch):
+    endpoint.script = lambda call: f"`{call.mock_reply}`" if call.is_sender else None
+    with monkeypatch.context() as older:
+        older.setattr(Markup, "readings", lambda self, text: [text])
+        folder = endpoint.compare(protocols="english").folder
+    config = json.loads((folder / "config.json").read_text())
+    (folder / "config.json").write_text(json.dumps(config | {"refgame_version": "0.1.0"}))
+    assert set(refgame.compare(replay=folder).trials["message"].str[0]) == {"`"}
 
 
 @pytest.mark.parametrize("fault", ["endpoint", "template", "wording"])

@@ -106,13 +106,18 @@ def test_concurrency_and_a_kill_at_any_point_change_nothing():
         assert sorted_lines(folder, "decisions.jsonl") == sorted_lines("whole", "decisions.jsonl")
 
 
-def test_a_replay_and_a_live_check_follow_arms_that_stopped_at_different_trials():
-    first = mock(model="mock:0.01", max_trials=200, probes="outsider")
-    assert len({arm.trials for arm in first.summary.arms.values()}) > 1
+def test_a_replay_and_a_live_check_follow_arms_that_stopped_at_different_trials(endpoint):
+    endpoint.script = lambda call: WRONG if call.is_receiver and "|" in call.message else None
+    first = endpoint.compare(**QUICK | {"protocols": "json,compact,english", "examples": None}, probes="outsider")
+    assert [arm.trials for arm in first.summary.arms.values()] == [80, 10, 80]
     assert timeless(refgame.compare(replay=first.folder).summary)["arms"] == timeless(first.summary)["arms"]
-    checked = refgame.compare(against=first.folder, protocols="json,compact")
-    assert checked.passed
-    assert [arm.against.difference.value for arm in checked.summary.arms.values()] == [0, 0]
+    endpoint.script = lambda call: WRONG if call.is_receiver and "{" in call.message else None
+    checked = refgame.compare(against=first.folder, base_url=endpoint.url).summary.arms
+    assert [(arm.against.difference.value, arm.against.passed) for arm in checked.values()] == [
+        (-1, False),
+        (1, True),
+        (0, True),
+    ]
 
 
 def test_a_probe_stops_once_it_is_precise(endpoint):

@@ -23,8 +23,8 @@ class Run:
     models: Models
     transcript: TranscriptWriter
     progress: Progress
-    earlier_practice: Mapping[TrialKey, Trial]
-    """In the replay of an older release's run, as that read them, since its revisions were asked on that basis."""
+    older: Mapping[TrialKey, Trial]
+    """In the replay of an older release's run, the trials as that release read them."""
 
 
 @dataclass(frozen=True)
@@ -67,9 +67,17 @@ class Pair:
     async def play(self, when: tuple[str, int, int], draw: Draw, agents: tuple[int, int] = (0, 0)) -> Trial:
         """`when` is the trial's phase, round and number."""
         game, (sender, receiver) = self.run.game, agents
-        return await self._record(
-            when, agents, lambda key: game.play(key, draw, self.sender(sender), self.receiver(receiver))
-        )
+
+        async def play(key: TrialKey) -> Trial:
+            if not (then := self.run.older.get(key)):
+                return await game.play(key, draw, self.sender(sender), self.receiver(receiver))
+            # The recording's later requests were made of its own reading of the message, and of the practice.
+            sent = await self.sender(sender).send(key, draw)
+            sent = sent if sent.message in (None, then.message) else Sent.of(then)
+            trial = await game.deliver(key, draw, sent, self.receiver(receiver))
+            return then if key.phase == "practice" else trial
+
+        return await self._record(when, agents, play)
 
     async def deliver(
         self, when: tuple[str, int, int], draw: Draw, sent: Sent, reader: Receiver, agents: tuple[int, int | None]
@@ -83,7 +91,7 @@ class Pair:
         """A trial that is on record keeps its outcome, however its replies would be read today."""
         key = TrialKey(self.arm, self.number, *when)
         if not (trial := self.run.transcript.trial(key)):
-            trial = self.run.earlier_practice.get(key, await play(key))
+            trial = await play(key)
             trial.codebook_version, trial.agents = self.version, agents if len(self.known) > 1 else None
             self.run.transcript.add_trial(trial)
         self.run.progress.advance(f"{key.arm} {key.phase.removeprefix('probe:')}")

@@ -152,6 +152,8 @@ def _remarks(summary: Summary) -> Iterator[str]:
     for name, trained in ((name, arm.training) for name, arm in summary.arms.items() if arm.training):
         practised = trained.practised_accuracy
         yield f"On practised items {name} scores {percent(practised.value)} ({span(practised)})."
+    if "tabular" in summary.arms and summary.task.heldout_items and not summary.task.fixed:
+        yield "tabular has no row for a held-out item, so its exam score is chance at best, by construction."
     if any(arm.message.tokens_from == "estimate" for arm in summary.arms.values()):
         yield "~ marks an estimate: the reply held more than the message."
 

@@ -56,24 +56,25 @@ def _declared(codebook: Codebook) -> list[str]:
 
 
 def history(name: str, arm: ArmSummary, transcript: Transcript) -> Iterator[Block]:
-    """The first version whole, and each later one as what changed."""
+    """Each proposal whole, and each revision as what changed."""
     assert arm.learning
     for examined in arm.learning.codebooks[:_CODEBOOKS_SHOWN]:
         scaffolded = ", scaffolded" * arm.learning.scaffolded
         yield Heading(f"Codebook of {name} by round (pair {examined.pair}{scaffolded})")
-        before: list[str] | None = None
+        declared: dict[int, list[str]] = {}
         for version in (book for book in transcript.codebooks if (book.arm, book.pair) == (name, examined.pair)):
             sat = ", and used in the exam" * (version.version == examined.version)
-            yield Line(f"Version {version.version}: {version.status}{sat}", "label")
+            origin = f" from version {version.parent}" * bool(version.parent)
+            yield Line(f"Version {version.version}: {version.status}{origin}{sat}", "label")
             for who, said in (("The receiver said", version.receiver_note), ("The problem", version.problem)):
                 yield from [Line(inert(f"{who}: {said}", 600), indent=1)] * bool(said)
-            now = _declared(version.codebook)
-            if before is None:
+            now = declared[version.version] = _declared(version.codebook)
+            before = declared.get(version.parent or version.version - 1)
+            if before is None or (version.status == "proposed" and not version.lesson):
                 yield from _lines(version.codebook)
             else:
                 yield from (Line(inert(f"− {line}", 500), "bad", 1) for line in before if line not in now)
                 yield from (Line(inert(f"+ {line}", 500), "good", 1) for line in now if line not in before)
-            before = now
         if examined.pair == 0:
             yield from dictionary(name, arm)
 

@@ -142,8 +142,7 @@ class _Clients:
             for stop in stops(replay.config, replay.folder.choices()).values():
                 transcript.add_choice(stop)
         older = replay.folder.trials() if replay and self.context.replays_older_release else ()
-        practice = {trial.key: trial for trial in older if trial.phase == "practice"}
-        self.run = Run(config, game, Models(game, self._in_role), transcript, progress, practice)
+        self.run = Run(config, game, Models(game, self._in_role), transcript, progress, {t.key: t for t in older})
 
     def caller(self, model: ModelConfig, system: str = "") -> Caller:
         if (name := model.identity) not in self._clients:

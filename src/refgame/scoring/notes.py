@@ -18,8 +18,6 @@ def notes(transcript: Transcript, arms: Mapping[str, ArmSummary], calls: Sequenc
         yield "This run replays recorded replies, so it says nothing of how the model answers today."
     if not task.heldout:
         yield f"{task.name} is too small to split, so the exam is on practised items and shows no generalisation."
-    elif "tabular" in arms and not task.fixed_candidates:
-        yield "tabular has no row for a held-out item, so its exam score is chance at best, by construction."
     if (task.input or task.pictured) and game_class(game.answer).lossless:
         yield "The sender works out the fields itself, so its misreadings count against every arm."
     if config.look > 1 and not game.stops_early:
