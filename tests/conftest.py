@@ -1,3 +1,4 @@
+import gc
 import os
 import runpy
 import shutil
@@ -23,6 +24,10 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or every full collection would walk all the imported libraries
 
 
 @pytest.fixture(autouse=True)

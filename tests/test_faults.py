@@ -37,7 +37,14 @@ def processes():
     """Forked from one that has done the imports, so that twenty starts take no time."""
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(
-        ["pytest", "httpcore2", "anyio._backends._asyncio", "refgame.api.resume", "refgame.api.compare"]
+        [
+            "pytest",
+            "httpcore2",
+            "anyio._backends._asyncio",
+            "refgame.api.resume",
+            "refgame.runner.runs",
+            "refgame.models.connect",
+        ]
     )
     return context
 

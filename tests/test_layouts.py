@@ -222,7 +222,10 @@ def test_a_log_without_targets_is_not_warned_of_what_a_rule_may_explain():
 def test_an_empty_place_between_spaces_is_no_covert_channel():
     rows = [{"id": f"i{n}", "note": "abc"[n % 3], "n": n % 4} for n in range(120)]
     run = mock_run(
-        [row | {"note": None} if n % 2 else row for n, row in enumerate(rows)], protocols="shorthand", trials=24
+        [row | {"note": None} if n % 2 else row for n, row in enumerate(rows)],
+        protocols="shorthand",
+        trials=24,
+        answer="rebuild",
     )
     assert any("  " in trial["message"] for trial in trials_of(run))
     assert warnings(run) == []

@@ -1,7 +1,5 @@
 """Entropy, mutual information, and the disentanglement measures of Chaabouni et al. (2020). All are plug-in."""
 
-from collections.abc import Iterable, Iterator
-
 import numpy as np
 
 from refgame.core.numbering import Floats, Ints
@@ -30,14 +28,15 @@ def posdis(language: Language) -> float:
     if (language.lengths != language.lengths[0]).any():
         raise UndefinedError("messages differ in length, so their positions do not line up")
     rows, symbols = _symbols(language)
-    all_rows = np.arange(len(language.messages))
-    positions = symbols.reshape(len(all_rows), len(rows) // len(all_rows)).T
-    return _mean_gap(language, ((all_rows, position + 1) for position in positions))
+    return _mean_gap(language, np.arange(len(rows)) % max(language.lengths[0], 1), rows, symbols + 1)
 
 
 def bosdis(language: Language) -> float:
     """How far the count of each symbol tells of just one field."""
-    return _mean_gap(language, _symbol_counts(language))
+    rows, symbols = _symbols(language)
+    keys, counts = np.unique(symbols * len(language.messages) + rows, return_counts=True)
+    symbols, rows = np.divmod(keys, len(language.messages))
+    return _mean_gap(language, np.cumsum(np.diff(symbols, prepend=symbols[:1]) > 0), rows, counts)
 
 
 def _symbols(language: Language) -> tuple[Ints, Ints]:
@@ -46,42 +45,32 @@ def _symbols(language: Language) -> tuple[Ints, Ints]:
     return np.repeat(np.arange(len(language.messages)), language.lengths), points.astype(np.intp)
 
 
-def _symbol_counts(language: Language) -> Iterator[tuple[Ints, Ints]]:
-    """For each symbol, the rows that have it and how often."""
-    rows, symbols = _symbols(language)
-    keys, counts = np.unique(symbols * len(language.messages) + rows, return_counts=True)
-    symbols, rows = np.divmod(keys, len(language.messages))
-    starts = np.flatnonzero(np.diff(symbols)) + 1
-    return zip(np.split(rows, starts), np.split(counts, starts), strict=True)
-
-
-def _mean_gap(language: Language, parts: Iterable[tuple[Ints, Ints]]) -> float:
+def _mean_gap(language: Language, parts: Ints, rows: Ints, values: Ints) -> float:
     """How much more a part of a message says of its best field than of its second best, as a share of all it says.
 
-    A part is given as rows and its values there; in other rows it is 0. Work follows the rows given, so that a
-    large vocabulary costs no more than the text.
+    Each entry is a part's value in a row; in other rows the part is 0. Work follows the entries, so that a large
+    vocabulary costs no more than the text.
     """
     if len(language.fields) < 2:
         raise UndefinedError("there is only one field")
-    size = len(language.messages)
-    fields = [(field, np.bincount(field)) for field in language.fields]
-    gaps = []
-    for rows, values in parts:
-        counts = np.append(np.unique(values, return_counts=True)[1], size - len(rows))
-        if (own := _bits(counts)) > 0:
-            # I(part; field) = H(part) - H(part | field)
-            left = sorted(_conditional_bits(values, field[rows], total) / size for field, total in fields)
-            gaps.append((left[1] - left[0]) / own)
-    if not gaps:
+    span = values.max(initial=0) + 1
+
+    def conditional_bits(field: Ints) -> Floats:
+        """The entropy of each part given the field, times the number of rows."""
+        totals = np.bincount(field)
+        cells, joint = np.unique((parts * len(totals) + field[rows]) * span + values, return_counts=True)
+        starts = np.flatnonzero(np.diff(cells // span, prepend=-1))
+        part, seen = np.divmod(cells[starts] // span, len(totals))
+        absent = totals[seen] - np.add.reduceat(joint, starts)
+        bits = _n_log_n(totals[seen]) - _n_log_n(absent) - np.add.reduceat(_n_log_n(joint), starts)
+        return np.asarray(np.bincount(part, bits), dtype=np.float64)
+
+    own = conditional_bits(np.zeros(len(language.messages), np.intp)) if len(rows) else np.zeros(0)
+    if not (varies := own > 0).any():
         raise UndefinedError("no part of a message ever varies")
-    return float(np.mean(gaps))
-
-
-def _conditional_bits(values: Ints, field: Ints, totals: Ints) -> float:
-    """The entropy of a part given a field, times the number of rows."""
-    seen, present = np.unique(field, return_counts=True)
-    joint = np.unique(field * (values.max() + 1) + values, return_counts=True)[1]
-    return float(_n_log_n(totals[seen]).sum() - _n_log_n(totals[seen] - present).sum() - _n_log_n(joint).sum())
+    # I(part; field) = H(part) - H(part | field)
+    left = np.sort([conditional_bits(field)[varies] for field in language.fields], axis=0)
+    return float(np.mean((left[1] - left[0]) / own[varies]))
 
 
 def _n_log_n(counts: Ints) -> Floats:
