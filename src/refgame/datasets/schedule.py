@@ -4,6 +4,7 @@ Each trial is drawn from a random stream of its own, so more trials or pairs nev
 """
 
 from collections.abc import Callable, Sequence
+from functools import cache
 from random import Random
 
 import numpy as np
@@ -43,6 +44,7 @@ class Schedule:
         self._exam = Pool(task.exam_items, task.exam_cues, game.seed)
         self._practice = Pool(task.practice, task.cues[: len(task.practice)], game.seed)
         self.pools = self._exam, self._practice
+        self.examples = cache(self._examples)
 
     def _trial(self, pool: Pool, series: tuple[str | int, ...], index: int) -> Draw:
         return self._draw(pool, pool.next_item(series, index), stream(self._game.seed, *series, "trial", index))
@@ -64,7 +66,7 @@ class Schedule:
             map(self._practice.alone, stream(self._game.seed, "samples", pair).sample(range(size), min(count, size)))
         )
 
-    def examples(self, pair: int, count: int) -> list[Draw]:
+    def _examples(self, pair: int, count: int) -> list[Draw]:
         """Practice items for worked examples, the same in every arm. Each shows as many new values as it can."""
         practice = self._task.practice
         pool = stream(self._game.seed, "examples", pair).sample(range(len(practice)), min(len(practice), _EXAMPLE_POOL))

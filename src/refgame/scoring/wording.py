@@ -46,7 +46,9 @@ class _Wording:
         return f"Use {chosen}: it got {self._right(chosen)} of messages through, against {baseline} for {reference}."
 
     def certainty(self) -> Iterator[str]:
-        trials = max(self._arms[name].trials for name in (self._reference, *self._judged))
+        pairs = self._game.settings.pairs
+        trials = max(self._arms[name].trials for name in (self._reference, *self._judged)) // pairs
+        each = f" for each of {pairs} pairs" if pairs > 1 else ""
         state = "Settled" if self._verdict.settled else "Not settled"
         names = sorted(self._judged, key=lambda name: (name != self._chosen, name not in self._open))
         reasons = list(map(self._reason, names))
@@ -55,7 +57,7 @@ class _Wording:
             for name in self._open
             if name not in names or self._judged[name].status != "inconclusive"
         ]
-        yield f"{state} after {trials:,} trials{': ' if reasons else ''}{'; '.join(reasons)}."
+        yield f"{state} after {trials:,} trials{each}{': ' if reasons else ''}{'; '.join(reasons)}."
         if self._game.caveat:
             yield self._game.caveat
         if self._judged and all(self._arms[name].accuracy.value == 1 for name in (self._reference, *self._judged)):
