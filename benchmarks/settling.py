@@ -3,7 +3,7 @@
     python benchmarks/settling.py [REPETITIONS]
 
 First a named model's default run, against a loopback server whose agents never err. Then simulated exams with a known
-truth (see `calibration.py`), stopped by the product's own rule, beside a fixed exam of 3 pairs and 300 trials.
+truth (see `calibration.py`), stopped by the product's bounds, beside a fixed exam of 3 pairs and 300 trials.
 """
 
 import sys
@@ -18,12 +18,11 @@ from call_speed import serving
 import refgame
 from refgame.runner.stopping import FIRST_CHECK
 from refgame.scoring.intervals import difference
-from refgame.scoring.judgement import status_of
-from refgame.scoring.sequential import checkpoints
-from refgame.scoring.standing import Scores, Standing
+from refgame.scoring.judgement import corrected_alpha, status_of
+from refgame.scoring.sequential import checkpoints, rules_out
 from refgame.store.folder import RunFolder
 
-OTHERS = ("compact", "shorthand")
+MARGIN, ALPHA, SCORES = 0.05, corrected_alpha(2, 1), np.array([0, 0.5, 1])
 SIZES = {"1,000 items": (1000, None), "320 items": (320, None), "100 items, repeated": (1000, 100)}
 # The true accuracy of the reference and of the other two arms, and which finding is counted.
 CASES = [
@@ -34,43 +33,43 @@ CASES = [
 ]
 
 
-def stopped(config, arms, items):
-    """Each other arm's difference from the reference where it stops, and its trials."""
-    found = {}
-    for count in checkpoints(FIRST_CHECK, len(items)):
-        exams = {name: Scores(own[:, :count], items[:count], True) for name, own in zip(config.arms, arms, strict=True)}
-        standing = Standing(config, exams, {})
-        due = [name for name in OTHERS if name not in found]
-        found |= {
-            n: (standing.gaps[n], count) for n in due if standing.status(n) != "inconclusive" or count == len(items)
-        }
-        if len(found) == len(OTHERS):
-            break
-    return list(found.values())
+def stopped(own, reference, items):
+    """The finding at which an arm stops, and its distinct items by then. All checks are made at once, for speed."""
+    distinct = len(set(items))
+    checks = np.minimum(list(checkpoints(FIRST_CHECK, len(items))), distinct)
+    counts = np.cumsum((own - reference)[0, :distinct, None] == [-1, 0, 1], axis=0)[checks - 1]
+    as_good, better = rules_out(SCORES, counts, np.array([(1 - MARGIN) / 2, 0.5]), ALPHA / 2)
+    (worse,) = rules_out(1 - SCORES, counts, np.array([0.5]), ALPHA / 2)
+    at = np.argmax(as_good | worse) if (as_good | worse).any() else -1
+    return {"as good": as_good[at], "worse": worse[at] and not as_good[at], "better": better[at]}, checks[at]
 
 
-def rate(gaps, finding):
+def rate(found, finding):
     if finding == "different":
-        return any(gap.low > 0 or status_of(gap, 0.05) == "worse" for gap in gaps)
-    return np.mean([status_of(gap, 0.05) == finding for gap in gaps])
+        return any(one["better"] or one["worse"] for one in found)
+    return np.mean([one[finding] for one in found])
 
 
-def sequential(config, repetitions, reference, true, finding, trials, distinct=None):
+def sequential(repetitions, reference, true, finding, trials, distinct=None):
     """How often the finding is made, and an arm's mean trials."""
     rng, rows = np.random.default_rng(1), []
     for _ in range(repetitions):
-        gaps, counts = zip(
-            *stopped(config, *exam(rng, (reference, true, true), 1, trials, (0, 0, 0), distinct)), strict=True
-        )
-        rows.append((rate(gaps, finding), np.mean(counts)))
+        (base, *others), items = exam(rng, (reference, true, true), 1, trials, (0, 0, 0), distinct)
+        found, counts = zip(*(stopped(own, base, items) for own in others), strict=True)
+        rows.append((rate(found, finding), np.mean(counts)))
     return np.mean(rows, axis=0)
+
+
+def findings(gap):
+    status = status_of(gap, MARGIN)
+    return {"as good": status == "as good", "worse": status == "worse", "better": gap.low > 0}
 
 
 def fixed(repetitions, reference, true, finding):
     rng, rows = np.random.default_rng(1), []
     for _ in range(repetitions):
         (base, *others), items = exam(rng, (reference, true, true), 3, 300, (0, 0, 0))
-        rows.append(rate([difference(own, base, items) for own in others], finding))
+        rows.append(rate([findings(difference(own, base, items, ALPHA)) for own in others], finding))
     return np.mean(rows)
 
 
@@ -83,15 +82,14 @@ def default_runs(scratch):
             usage, later = run.summary.usage, (phases["exam"], phases["probe"])
             figures = usage.calls, usage.input_tokens + usage.output_tokens, usage.calls - sum(later), *later
             print(f"| `{task}` | {run.summary.verdict.settled} | " + " | ".join(f"{n:,}" for n in figures) + " |")
-    return RunFolder(run.folder).config()
 
 
 if __name__ == "__main__":
-    repetitions = int(sys.argv[1]) if sys.argv[1:] else 500
+    repetitions = int(sys.argv[1]) if sys.argv[1:] else 4000
     with tempfile.TemporaryDirectory() as scratch:
-        config = default_runs(Path(scratch))
+        default_runs(Path(scratch))
     print("\n| Truth and finding | " + " | ".join(SIZES) + " | Fixed, 3 × 300 |\n" + "|---" * 5 + "|")
     for label, *case in CASES:
-        found = (sequential(config, repetitions, *case, *size) for size in SIZES.values())
+        found = (sequential(repetitions, *case, *size) for size in SIZES.values())
         cells = " | ".join(f"{share:.1%} ({trials:.0f})" for share, trials in found)
-        print(f"| {label} | {cells} | {fixed(repetitions, *case):.1%} |", flush=True)
+        print(f"| {label} | {cells} | {fixed(repetitions // 2, *case):.1%} |", flush=True)

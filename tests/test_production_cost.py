@@ -98,7 +98,7 @@ def test_the_verdict_says_which_arm_wins_under_another_assumption():
     result = mock_run(answer="rebuild", protocols=arms, examples=0, trials=80)
     verdict = result.summary.verdict
     assert verdict.recommended == "wordy"
-    assert "terse would win with caching in single calls" in verdict.lines[2]
+    assert "terse would win with caching" in verdict.lines[2]
     for other in verdict.alternatives:
         again = refgame.resume(result.folder, caching=other.caching, turns=other.turns)
         assert again.summary.verdict.recommended == other.arm == "terse"

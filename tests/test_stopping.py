@@ -2,6 +2,7 @@
 
 import json
 import math
+import runpy
 import shutil
 from collections import Counter
 from pathlib import Path
@@ -137,7 +138,27 @@ def test_the_bounds_hold_wherever_one_stops(reference, own):
     assert missed <= 6
 
 
+def test_the_simulation_stops_where_the_products_bounds_do(monkeypatch):
+    benchmarks = Path(__file__).parents[1] / "benchmarks"
+    monkeypatch.syspath_prepend(benchmarks)
+    settling, rng = runpy.run_path(str(benchmarks / "settling.py")), np.random.default_rng(0)
+    for true in (1, 0.98, 0.9, 0.8) * 3:
+        (own, other), items = settling["exam"](rng, (true, 0.97), 1, 150, (0, 0))
+        for count in checkpoints(10, 150):
+            found = settling["findings"](difference_bounds(own[:, :count], other[:, :count], items[:count]))
+            if found["as good"] or found["worse"]:
+                break
+        assert settling["stopped"](own, other, items) == (found, count)
+
+
 def test_repeats_of_an_item_add_no_certainty():
     once, often = (accuracy_bounds(np.ones((1, n)), np.arange(n) % 20) for n in (20, 400))
     assert once == often
     assert once.low < 0.025 ** (1 / 20)  # the exact bound of a fixed exam, which none may beat
+
+
+@pytest.mark.parametrize(("most", "settles"), [(75, False), (80, True)])
+def test_a_dry_run_knows_whether_the_exam_can_settle(most, settles):
+    options = {"model": "mock", "protocols": "json,compact", "probes": "none", "examples": 0, "max_trials": most}
+    assert (refgame.compare(dry_run=True, **options).estimate.resolution.at_best < 0.05) == settles
+    assert refgame.compare(**options).summary.verdict.settled == settles

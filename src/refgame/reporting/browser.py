@@ -106,12 +106,12 @@ def browser_data(transcript: Transcript, auditor: Auditor) -> dict[str, Any]:
         size += sum(len(turn) for turn in turns if turn not in texts)
         if size <= MOST_PROMPT_CHARACTERS:
             numbers = [texts.setdefault(turn, len(texts)) for turn in turns]
-            calls[key[:5]].append({"role": key.role + ", repair" * bool(key.attempt), "turns": numbers})
+            calls[key[:5]].append({"role": f"{key.role}, repair" if key.attempt else key.role, "turns": numbers})
     glosser = _Glosser(transcript)
     marks = {message.trial: found for message, found in auditor.findings.marked.values()}
     rows = []
     for trial in trials:
-        stage = trial.phase.replace("practice", "round").replace(":", " ") + f" {trial.round}" * bool(trial.round)
+        stage = trial.phase.replace("practice", "round").replace(":", " ") + (f" {trial.round}" if trial.round else "")
         message = trial.raw_message if trial.message is None else trial.message
         facts = {
             "seen": trial.cue or "",
@@ -126,10 +126,12 @@ def browser_data(transcript: Transcript, auditor: Auditor) -> dict[str, Any]:
         where = f"{trial.arm} · pair {trial.pair} · {stage} · {trial.trial}"
         where += f" · sender {trial.agents[0]} to receiver {trial.agents[1]}" if trial.agents else ""
         rows.append(_row(where, tags, message, facts, marks.get(trial.key, [])) | {"calls": calls[trial.key]})
-    remark = f" This page shows a random sample of the run's {total:,}; trials.jsonl has them all." * (
-        total > len(rows)
+    remark = (
+        f" This page shows a random sample of the run's {total:,}; trials.jsonl has them all."
+        if total > len(rows)
+        else ""
     )
-    remark += " Some prompts are left out for size; calls.jsonl has them all." * (size > MOST_PROMPT_CHARACTERS)
+    remark += " Some prompts are left out for size; calls.jsonl has them all." if size > MOST_PROMPT_CHARACTERS else ""
     return {
         "rows": rows,
         "noun": "trials",

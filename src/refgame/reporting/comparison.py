@@ -108,7 +108,8 @@ def setting(summary: Summary) -> Iterator[str]:
     answer = game_class(game.answer).describe(game, fixed=task.fixed)
     items = f"{task.heldout_items} held-out" if task.heldout_items else f"{task.practice_items} practised"
     pairs = "1 pair" if game.pairs == 1 else f"{game.pairs} pairs"
-    yield f"{task.name}{f', from {task.seen}' * bool(task.seen)}, played by {models}"
+    source = f", from {task.seen}" if task.seen else ""
+    yield f"{task.name}{source}, played by {models}"
     trials = f"{pairs} × {game.trials}" if game.trials else f"up to {game.max_trials}"
     yield f"{answer}; {trials} trials from {items} items; seed {game.seed}"
     if game.pairs == 1:

@@ -38,8 +38,9 @@ def estimate_view(found: RunEstimate, *, verbose: bool = False) -> Iterator[Bloc
     caps = [amount(limits.max_cost, "USD")] if limits.max_cost else []
     caps += [f"{limits.max_total_tokens:,} tokens"] if limits.max_total_tokens else []
     yield Line(found.refusal, "bad") if found.refusal else f"The cap: {' and '.join(caps) or 'none'}."
+    size = f"Up to {game.most_trials}" if game.stops_early else f"{game.pairs} × {game.trials}"
     yield (
-        f"{game.pairs} × {game.most_trials} trials can settle a difference of about {100 * least.typical:.0f} points "
+        f"{size} trials can settle a difference of about {100 * least.typical:.0f} points "
         f"between arms near 90%, and of {100 * least.at_best:.1f} at best."
     )
     if least.at_best >= found.margin:

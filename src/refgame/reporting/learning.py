@@ -59,15 +59,15 @@ def history(name: str, arm: ArmSummary, transcript: Transcript) -> Iterator[Bloc
     """Each proposal whole, and each revision as what changed."""
     assert arm.learning
     for examined in arm.learning.codebooks[:_CODEBOOKS_SHOWN]:
-        scaffolded = ", scaffolded" * arm.learning.scaffolded
+        scaffolded = ", scaffolded" if arm.learning.scaffolded else ""
         yield Heading(f"Codebook of {name} by round (pair {examined.pair}{scaffolded})")
         declared: dict[int, list[str]] = {}
         for version in (book for book in transcript.codebooks if (book.arm, book.pair) == (name, examined.pair)):
-            sat = ", and used in the exam" * (version.version == examined.version)
-            origin = f" from version {version.parent}" * bool(version.parent)
+            sat = ", and used in the exam" if version.version == examined.version else ""
+            origin = f" from version {version.parent}" if version.parent else ""
             yield Line(f"Version {version.version}: {version.status}{origin}{sat}", "label")
             for who, said in (("The receiver said", version.receiver_note), ("The problem", version.problem)):
-                yield from [Line(inert(f"{who}: {said}", 600), indent=1)] * bool(said)
+                yield from [Line(inert(f"{who}: {said}", 600), indent=1)] if said else []
             now = declared[version.version] = _declared(version.codebook)
             before = declared.get(version.parent or version.version - 1)
             if before is None or (version.status == "proposed" and not version.lesson):

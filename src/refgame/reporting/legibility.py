@@ -65,7 +65,7 @@ def languages(summary: Summary) -> Iterator[Block]:
         if found := arm.language:
             shares = found.decodes_items, found.decodes_fields, found.departure, found.pair_agreement
             made.add_row(
-                name + " (scaffolded)" * bool(arm.learning and arm.learning.scaffolded),
+                f"{name} (scaffolded)" if arm.learning and arm.learning.scaffolded else name,
                 *("-" if share is None else percent(share) for share in shares),
                 *(number(figure, 2, "-") for figure in (found.topsim, found.posdis, found.bosdis, found.entropy_bits)),
                 found.symbols,

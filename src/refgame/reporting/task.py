@@ -42,11 +42,11 @@ def task_view(task: Task, game: GameSettings, sample: Draw, notes: Sequence[str]
         )
     yield made
     if task.heldout:
-        best = resolution(1, len(task.heldout), 2).at_best
+        best = resolution(1, len(task.heldout), 2, stops_early=True).at_best
         yield f"An exam on all that is held out can settle a difference of {100 * best:.1f} points at best."
     yield f"A shorthand gets {game.budget} characters unless you set --budget."
     yield Heading(f"A practice trial ({game.answer})")
-    yield Line(f"The sender sees{f' its {task.input}' * bool(task.input)}", "label")
+    yield Line(f"The sender sees its {task.input}" if task.input else "The sender sees", "label")
     yield Line(inert(sample.cue or render_item(sample.target), 1000), "code", 1)
     yield Line("The receiver picks among" if sample.candidates else "The receiver must write", "label")
     shown = sample.pictures or map(render_item, sample.candidates or [sample.target])

@@ -119,7 +119,7 @@ def estimate(plan: Plan) -> RunEstimate:
         refusal=over_the_cap(charge.plus(last_call), config.limits),
         game=config.game,
         margin=config.decision.margin,
-        resolution=resolution(config.game.pairs, items, len(config.protocols) - 1),
+        resolution=resolution(config.game.pairs, items, len(config.protocols) - 1, stops_early=config.game.stops_early),
         notes=[f"{reason}, so the size of its messages is a guess." for reason in unplayable.values()],
         prompts=sorted(prompts, key=lambda prompt: (config.arms.index(prompt.arm), prompt.role != "sender")),
     )

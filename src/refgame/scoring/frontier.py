@@ -22,7 +22,7 @@ def frontier(runs: Iterable[tuple[str, Mapping[str, str], Summary]]) -> list[Fro
             pressed = run.game.pressure_label if arm.learning else ""
             point = (
                 label,
-                titles.get(name, name) + f" ({pressed})" * bool(pressed),
+                titles.get(name, name) + (f" ({pressed})" if pressed else ""),
                 run.game.budget if arm.learning else None,
             )
             # Runs with one seed share their trials, so the largest stands for them all.

@@ -7,6 +7,7 @@ beating m. Were the mean that low, the wealth would ever grow 1/alpha-fold with 
 from collections.abc import Iterator
 
 import numpy as np
+from numpy.typing import NDArray
 
 from refgame.core.numbering import Floats, Ints
 from refgame.core.results.summary import Estimate
@@ -47,12 +48,16 @@ def _bounds(scores: Floats, items: Ints, alpha: float) -> tuple[float, float]:
     return lower_bound(values, counts, alpha / 2), 1 - lower_bound(1 - values, counts, alpha / 2)
 
 
+def rules_out(values: Floats, counts: Floats | Ints, means: Floats, alpha: float) -> NDArray[np.bool_]:
+    """For each of `means`, and each row of `counts` if it has several, whether the scores show a higher mean."""
+    growth = counts @ np.log1p(_STAKES * (values[:, None] / means[:, None, None] - 1))
+    return np.asarray(np.logaddexp.reduce(growth + _SHARES, axis=-1) >= -np.log(alpha))
+
+
 def lower_bound(values: Floats, counts: Floats | Ints, alpha: float) -> float:
     """The highest mean that is ruled out. The wealth falls as the mean rises, so a search finds it."""
     low, width = 0.0, 1.0
     for _ in range(_REFINEMENTS):
-        means = low + width * _GRID
-        growth = np.log1p(_STAKES[:, None] * (values / means[:, None, None] - 1)) @ counts
-        ruled_out = int((np.logaddexp.reduce(growth + _SHARES, axis=1) >= -np.log(alpha)).sum())
+        ruled_out = int(rules_out(values, counts, low + width * _GRID, alpha).sum())
         low, width = low + width * ruled_out / len(_GRID), width / len(_GRID)
     return low

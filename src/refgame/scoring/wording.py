@@ -17,10 +17,17 @@ def _points(gap: Estimate) -> str:
     return f"{points(gap.value)} points, between {points(gap.low)} and {points(gap.high)}"
 
 
-def _where(one: Alternative) -> str:
-    return f"{'with' if one.caching == 'yes' else 'without'} caching" + (
-        f" over {one.turns} turns" if one.turns else " in single calls"
-    )
+def _where(cases: Sequence[Alternative]) -> str:
+    def caching(one: Alternative) -> str:
+        return "with caching" if one.caching == "yes" else "without caching"
+
+    def turns(one: Alternative) -> str:
+        return f"over {one.turns} turns" if one.turns else "in single calls"
+
+    for part in (caching, turns):
+        if len(cases) > 1 and len(set(map(part, cases))) == 1:
+            return part(cases[0])
+    return " or ".join(f"{caching(one)} {turns(one)}" for one in cases)
 
 
 class _Wording:
@@ -124,7 +131,7 @@ class _Wording:
         for arm in dict.fromkeys(one.arm for one in self._verdict.alternatives):
             cases = [one for one in self._verdict.alternatives if one.arm == arm]
             proviso = "" if cases[0].shown else ", if it proved accurate enough"
-            yield f"{arm} would win {' or '.join(map(_where, cases))}{proviso}."
+            yield f"{arm} would win {_where(cases)}{proviso}."
 
     def legibility(self) -> Iterator[str]:
         name, reference = self._chosen or self._reference, self._arms[self._reference].outsider
