@@ -1,6 +1,7 @@
 """The loopback chat server of `call_speed.py`. It prints its base URL, and serves until its stdin closes.
 
-It answers as the mock does and remembers each answer, so a request that it has seen costs one parse and one look-up.
+Under `/mock/` it gives the mock's reply, which comes with the request. It remembers each answer for any path,
+so a request that it has seen costs one parse and one look-up.
 A POST to `/tally` returns the counts since the last one, and may set the delay.
 """
 
@@ -62,7 +63,8 @@ class Connection(asyncio.Protocol):
         if not head_ended or (length and len(body) < int(length[1])):
             return
         self.received = b""
-        if head.startswith(b"POST /mock/v1/chat/completions "):
+        head = head.replace(b"POST /mock/", b"POST /", 1)
+        if head.startswith(b"POST /v1/chat/completions "):
             loop = asyncio.get_running_loop()
             due = loop.time() + self.model.delay  # taken first, so that our own work hides inside the delay
             answer = self.model.answer(json.loads(body), head)
@@ -70,7 +72,7 @@ class Connection(asyncio.Protocol):
                 loop.call_at(due, self.transport.write, answer)
             else:
                 self.transport.write(answer)
-        elif head.startswith(b"POST /mock/v1/tally "):
+        elif head.startswith(b"POST /v1/tally "):
             self.transport.write(self.model.tally(json.loads(body)))
         else:
             self.transport.write(response({"error": {"message": "No such path."}}, "404 Not Found"))

@@ -50,9 +50,9 @@ def contend(contender, url, scratch, calls, *, python=sys.executable, out=None, 
     return run
 
 
-def timed(contender, *arguments, **more):
+def timed(contender, url, *arguments, **more):
     """For a server that has already answered these requests, and so costs every contender the same."""
-    run = contend(contender, *arguments, **more)
+    run = contend(contender, url.replace("/mock/", "/"), *arguments, **more)
     if run.unseen:
         sys.exit(f"{run.unseen:,} requests from {contender} differ from those that refgame first sent.")
     return run

@@ -1,4 +1,4 @@
-"""For work that builds millions of objects with no cycles."""
+"""Eases the garbage collector for work that builds many objects."""
 
 import gc
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def no_collection() -> Iterator[None]:
-    """The collector would walk them again and again."""
+    """For millions of objects with no cycles, which it would scan to no purpose."""
     was_on = gc.isenabled()
     gc.disable()
     try:
@@ -15,3 +15,14 @@ def no_collection() -> Iterator[None]:
     finally:
         if was_on:
             gc.enable()
+
+
+@contextmanager
+def rare_collection() -> Iterator[None]:
+    """For calls in flight, whose objects would otherwise live through several collections each."""
+    young, *older = gc.get_threshold()
+    gc.set_threshold(young and max(young, 20_000), *older)
+    try:
+        yield
+    finally:
+        gc.set_threshold(young, *older)

@@ -9,15 +9,16 @@ from typing import Any
 from refgame.formats.prompts import FormError
 
 _MOST_OBJECTS_TRIED = 100
+_DECODER = json.JSONDecoder(parse_int=str, parse_float=str, strict=False)
 
 
 def json_objects(text: str) -> Iterator[tuple[dict[str, Any], slice]]:
     """The JSON objects among the words of a reply, with where each stands. Numbers are read as their text."""
-    decoder, end = json.JSONDecoder(parse_int=str, parse_float=str, strict=False), 0
+    end = 0
     for _, opening in zip(range(_MOST_OBJECTS_TRIED), re.finditer(r'\{\s*["}]', text), strict=False):
         if opening.start() >= end:
             with suppress(ValueError, RecursionError):
-                value, end = decoder.raw_decode(text, opening.start())
+                value, end = _DECODER.raw_decode(text, opening.start())
                 json.dumps(value, ensure_ascii=False).encode()  # half a character could be neither stored nor sent
                 yield value, slice(opening.start(), end)
 

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from refgame.core.errors import UnreadableError
 from refgame.core.payloads import FieldSpec, Item, Payload
@@ -44,7 +45,12 @@ def render_payload(payload: Payload) -> str:
 
 
 def render_item(item: Item) -> str:
-    return "; ".join(f"{render_name(name)}: {quote(value)}" for name, value in item.items())
+    return "; ".join(map(_render_field, item.items()))
+
+
+@lru_cache(maxsize=4096)
+def _render_field(field: tuple[str, str]) -> str:
+    return f"{render_name(field[0])}: {quote(field[1])}"
 
 
 _PAIR = re.compile(rf"(?:^|[;\n])[ \t]*(?:[*-] )?({QUOTED}|[^;:\n\"]+):[ \t]*({QUOTED}(?=[ \t]*(?:[;\n]|$))|[^;\n]*)")

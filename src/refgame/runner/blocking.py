@@ -6,6 +6,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any
 
+from refgame.core.bulk import rare_collection
+
 
 def run_blocking(job: Callable[[], Coroutine[Any, Any, None]]) -> None:
     """The job gets a thread and a loop of its own. An interrupt cancels it, and waits for it to wind down."""
@@ -22,7 +24,7 @@ def run_blocking(job: Callable[[], Coroutine[Any, Any, None]]) -> None:
         interrupted.add_done_callback(cancel)
         await job()
 
-    with ThreadPoolExecutor(1) as thread:
+    with rare_collection(), ThreadPoolExecutor(1) as thread:
         try:
             thread.submit(lambda: asyncio.run(main())).result()
         except BaseException:  # a program's own signal handler may raise anything
