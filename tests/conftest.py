@@ -28,6 +28,7 @@ settings.load_profile("seeded")
 
 def pytest_collection_finish():
     gc.freeze()  # or every full collection would walk all the imported libraries
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture(autouse=True)

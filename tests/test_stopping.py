@@ -162,3 +162,23 @@ def test_a_dry_run_knows_whether_the_exam_can_settle(most, settles):
     options = {"model": "mock", "protocols": "json,compact", "probes": "none", "examples": 0, "max_trials": most}
     assert (refgame.compare(dry_run=True, **options).estimate.resolution.at_best < 0.05) == settles
     assert refgame.compare(**options).summary.verdict.settled == settles
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"memory": "private", "alphabet": 12},
+        {"population": 2, "side_trials": 2},
+        {"generations": 2, "side_trials": 2},
+        {"scaffold": "table", "probes": "all"},
+        {"task": "tickets", "input": "text", "candidates": 3, "baselines": "tabular"},
+    ],
+    ids=lambda options: next(iter(options)),
+)
+def test_every_kind_of_run_stops_replays_and_becomes_a_fixed_exam(options):
+    first = mock(**options, max_trials=12, protocols="json,shorthand")
+    assert timeless(refgame.compare(replay=first.folder).summary)["arms"] == timeless(first.summary)["arms"]
+    before = trials_of(first)
+    grown = refgame.resume(first.folder, trials=14)
+    assert {arm.trials for arm in grown.summary.arms.values()} == {14}
+    assert all(trial in trials_of(grown) for trial in before)

@@ -142,7 +142,7 @@ def _exam_table(summary: Summary) -> Grid:
             number(arm.examples, 0, "-"),
             number(arm.message.chars, 1, "-"),
             estimated + number(arm.message.tokens, 1, "unknown" if arm.message.chars and not arm.training else "-"),
-            f"{arm.training.episodes:,}\nepisodes" if arm.training else spent,
+            "-" if arm.training else spent,
         )
     return made
 
@@ -152,7 +152,8 @@ def _remarks(summary: Summary) -> Iterator[str]:
         yield f"The best single field, {single.field}, would by itself score {percent(single.accuracy)}."
     for name, trained in ((name, arm.training) for name, arm in summary.arms.items() if arm.training):
         practised = trained.practised_accuracy
-        yield f"On practised items {name} scores {percent(practised.value)} ({span(practised)})."
+        score = f"{percent(practised.value)} ({span(practised)})"
+        yield f"After {trained.episodes:,} episodes, {name} scores {score} on practised items."
     if "tabular" in summary.arms and summary.task.heldout_items and not summary.task.fixed:
         yield "tabular has no row for a held-out item, so its exam score is chance at best, by construction."
     if any(arm.message.tokens_from == "estimate" for arm in summary.arms.values()):

@@ -43,6 +43,7 @@ class FreeAuthor(Author):
     async def _write(self, version: int, codebook: Codebook, question: str, mock: Callable[[Random], str]) -> Codebook:
         game, fields, samples = self.game, self.task.fields, self.game.schedule.samples(self.pair, _SAMPLES)
         open_fields = [field.name for field in fields if not field.values]
+        listed = [] if game.hides_fields else [field for field in fields if field.values]
         system = self.render(
             "codebook",
             budget=game.settings.budget,
@@ -50,7 +51,7 @@ class FreeAuthor(Author):
             fields=game.field_list,
             samples=[self.render("turn.pictured_sample")] if game.hides_fields else [draw.target for draw in samples],
             open_fields=open_fields,
-            form=self.render("codebook_form", open_fields=open_fields, fields=fields),
+            form=self.render("codebook_form", open_fields=open_fields, fields=fields, listed=listed),
         )
         if game.hides_fields:  # a system turn can hold no picture
             question = "\n".join([*(draw.cue or "" for draw in samples), question])
