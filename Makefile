@@ -8,7 +8,7 @@ demo: .venv/has-refgame
 	$(BIN)/refgame compare $(ARGS)
 
 test: .venv/has-test
-	$(BIN)/pytest -q -n 3 --dist loadfile $(ARGS)
+	$(BIN)/pytest -q -n 3 --dist worksteal $(ARGS)
 
 lint: .venv/has-dev
 	$(BIN)/ruff check .
